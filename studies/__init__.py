@@ -1,0 +1,1 @@
+"""Experiments and benchmarks; each module with a ``main`` is one command."""

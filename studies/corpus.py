@@ -1,0 +1,82 @@
+"""The corpus of real datasets, and the tuning problems that are cut from it."""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+TASKS = ("classification", "regression")
+N_FOLDS = 3
+MAX_TEST_ROWS = 2000
+
+
+def read_index(corpus: Path) -> pd.DataFrame:
+    """Return the corpus's classification and regression datasets, by name."""
+    index = pd.read_csv(corpus / "index.csv", index_col="name")
+    return index[index.task.isin(TASKS)]
+
+
+@dataclass(frozen=True)
+class Split:
+    """One dataset's rows for tuning, and the rows that tuning never sees."""
+
+    task: str
+    X: pd.DataFrame
+    y: np.ndarray
+    X_test: pd.DataFrame
+    y_test: np.ndarray
+
+    def folds(self, n: int = N_FOLDS) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return the cross-validation folds of the tuning rows."""
+        splitter = StratifiedKFold if self.task == "classification" else KFold
+        return list(splitter(n, shuffle=True, random_state=0).split(self.X, self.y))
+
+    def parts(self, *, folds: bool) -> list[tuple[Any, np.ndarray, Any, np.ndarray]]:
+        """Return X and y to fit, then to score: for each fold, and last for the held-out rows."""
+        X, y = self.X.iloc, self.y
+        inner = [(X[a], y[a], X[b], y[b]) for a, b in (self.folds() if folds else [])]
+        return [*inner, (self.X, self.y, self.X_test, self.y_test)]
+
+
+def load(corpus: Path, task: str, name: str, rows: int, seed: int = 0) -> Split:
+    """Split a dataset into at most `rows` rows for tuning, and a third or more to test."""
+    X = pd.read_parquet(corpus / task / f"{name}.parquet")
+    target = X.pop("target")
+    X = X.astype(dict.fromkeys(X.select_dtypes("number"), float))
+    rng = np.random.default_rng([zlib.crc32(name.encode()), seed])
+    order = rng.permutation(len(X))
+    if task == "classification":
+        y = pd.factorize(target, sort=True)[0]
+        # Spreading each class evenly over the order makes every prefix stratified.
+        classes = pd.Series(y[order]).groupby(y[order])
+        position = (classes.cumcount() + 0.5) / classes.transform("size")
+        order = order[np.argsort(position.to_numpy(), kind="stable")]
+    else:
+        y = target.to_numpy(float)
+    n = min(rows, 2 * len(X) // 3)
+    train, test = rng.permutation(order[:n]), order[n : n + MAX_TEST_ROWS]
+    return Split(task, X.iloc[train], y[train], X.iloc[test], y[test])
+
+
+def preparation(X: pd.DataFrame, *, scale: bool = True) -> ColumnTransformer | Pipeline:
+    """Return the steps that turn a corpus table into numbers, and no others."""
+    categorical = list(X.select_dtypes("category"))
+    numeric = X.drop(columns=categorical)
+    steps = [SimpleImputer(strategy="median")] if numeric.isna().any(axis=None) else []
+    steps.append(StandardScaler(with_mean=scale, with_std=scale))
+    if not categorical:
+        return make_pipeline(*steps)
+    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=20, sparse_output=False)
+    return ColumnTransformer(
+        [("numbers", make_pipeline(*steps), list(numeric)), ("categories", encoder, categorical)]
+    )

@@ -1,0 +1,81 @@
+"""Write the shipped database from the measurements: ``python -m studies.publish CORPUS``.
+
+The corpus is needed for the meta-features, which are computed anew; no SVM is fitted.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from studies import corpus, svm_surface
+from studies.measure import MEASUREMENTS, VARIANTS
+from studies.metrics import LOSSES
+from warmstart.database import Problem, Surface, file
+from warmstart.database.database import SHIPPED
+from warmstart.features import SETS, take_sample
+from warmstart.learners.svm import RbfSvm
+from warmstart.prior.settings import stored_features
+
+
+def surface(grid: pd.DataFrame, measured: np.lib.npyio.NpzFile, split: corpus.Split) -> Surface:
+    """Pool the folds and the held-out part by their rows, which gives the steadiest score."""
+    n_folds = len(measured["capped"]) - 1
+    weights = [len(split.y) / corpus.N_FOLDS] * n_folds + [len(split.y_test)]
+    measures = {
+        name: _round(np.average(measured[name], axis=0, weights=weights), bits=9)
+        for name in (*LOSSES[split.task], "complexity")
+    }
+    measures |= {name: _round(measured[name][-1], bits=3) for name in ("fit_time", "predict_time")}
+    measures["capped"] = measured["capped"].max(axis=0)
+    return Surface({name: grid[name].to_numpy() for name in grid}, measures)
+
+
+def _round(values: np.ndarray, bits: int) -> np.ndarray:
+    """Drop the digits that are noise, since they would not compress."""
+    mantissas, exponents = np.frexp(values)
+    return np.ldexp(np.round(mantissas * 2**bits), exponents - bits)
+
+
+def problems(folder: Path, measurements: Path, rows: list[dict[str, object]]) -> Iterator[Problem]:
+    """Yield each measured problem, and append to `rows` what the studies need to know of it."""
+    index = corpus.read_index(folder)
+    for label, variant in VARIANTS.items():
+        for path in sorted((measurements / "svm" / label).glob("*.npz")):
+            dataset = index.loc[path.stem]
+            split = corpus.load(folder, dataset.task, path.stem, variant.rows)
+            X = corpus.preparation(split.X, scale=variant.scale).fit_transform(split.X)
+            sample = take_sample(X, split.y, dataset.task)
+            grid = svm_surface.grid(dataset.task, step=variant.step, extras=variant.extras)
+            with np.load(path) as measured:
+                surfaces = {RbfSvm.name: surface(grid, measured, split)}
+            name = path.stem if label == "main" else f"{path.stem} ({label})"
+            source = f"{dataset.origin}; {dataset.source}"
+            features = stored_features(sample)
+            yield Problem(name, dataset.family, source, dataset.task, features, surfaces)
+            row = {"name": name, "dataset": path.stem, "variant": label}
+            row |= dataset[["task", "family", "split"]].to_dict()
+            for set_name in ("gomes", "miranda"):
+                row |= {f"{set_name}:{k}": float(v) for k, v in SETS[set_name](sample).items()}
+            rows.append(row)
+
+
+def main() -> None:
+    """Run the command."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--measurements", type=Path, default=MEASUREMENTS)
+    parser.add_argument("--output", type=Path, default=SHIPPED)
+    args = parser.parse_args()
+    rows: list[dict[str, object]] = []
+    file.write(args.output, problems(args.corpus, args.measurements, rows))
+    pd.DataFrame(rows).to_csv(args.measurements / "index.csv", index=False, float_format="%.5g")
+    print(f"{len(rows)} problems, {args.output.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Hyperparameter search that starts from what worked on similar datasets."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from warmstart.database import MetaDatabase
+    from warmstart.features import meta_features
+    from warmstart.prior import nmse_scorer
+    from warmstart.search import ColdStartWarning, WarmStartSearchCV, suggest
+
+__all__ = [
+    "ColdStartWarning",
+    "MetaDatabase",
+    "WarmStartSearchCV",
+    "meta_features",
+    "nmse_scorer",
+    "suggest",
+]
+
+# Imported on first use, so that the command line and worker processes start quickly.
+_MODULES = {
+    "ColdStartWarning": "search",
+    "MetaDatabase": "database",
+    "WarmStartSearchCV": "search",
+    "meta_features": "features",
+    "nmse_scorer": "prior",
+    "suggest": "search",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

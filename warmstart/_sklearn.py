@@ -1,0 +1,34 @@
+"""Every private name that we import from scikit-learn, so that an upgrade touches one file."""
+
+from sklearn.base import _fit_context as fit_context
+from sklearn.metrics._scorer import _MultimetricScorer as MultimetricScorer
+from sklearn.metrics._scorer import _PassthroughScorer as PassthroughScorer
+from sklearn.metrics._scorer import _Scorer as Scorer
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection._validation import _insert_error_scores as insert_error_scores
+from sklearn.model_selection._validation import _score as score
+from sklearn.model_selection._validation import (
+    _warn_or_raise_about_fit_failures as report_fit_failures,
+)
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metaestimators import _safe_split as safe_split
+from sklearn.utils.parallel import _get_threadpool_controller as threadpool_controller
+from sklearn.utils.validation import _check_method_params as slice_params
+from sklearn.utils.validation import _num_samples as count_rows
+
+__all__ = [
+    "BaseSearchCV",
+    "Interval",
+    "MultimetricScorer",
+    "PassthroughScorer",
+    "Scorer",
+    "StrOptions",
+    "count_rows",
+    "fit_context",
+    "insert_error_scores",
+    "report_fit_failures",
+    "safe_split",
+    "score",
+    "slice_params",
+    "threadpool_controller",
+]

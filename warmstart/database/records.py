@@ -1,0 +1,40 @@
+"""What a database holds, as plain records."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One learner's results on one problem: columns of equal length, a row a configuration.
+
+    Problems that were measured on the same configurations share that one dict.
+    """
+
+    configurations: dict[str, np.ndarray]
+    measures: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A dataset at one size and with one preparation, and each learner's surface on it."""
+
+    name: str
+    family: str
+    source: str
+    task: str
+    features: dict[str, float]
+    surfaces: dict[str, Surface]
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """The problems that have a surface of one learner, without the surfaces."""
+
+    ids: list[int]
+    names: list[str]
+    families: list[str]
+    features: np.ndarray  # (n_problems, n_features); NaN where a problem lacks one

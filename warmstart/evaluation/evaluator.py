@@ -1,0 +1,177 @@
+"""Fit and score one candidate on one fold."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+from traceback import format_exc
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import config_context, get_config
+
+from warmstart import _sklearn
+from warmstart.evaluation.stem import Stem, configure, find_learner, strip
+from warmstart.learners import Shortcut, learner_for
+
+
+class Fit(NamedTuple):
+    """One unit of work."""
+
+    params: dict[str, Any]
+    fold: int
+
+
+@dataclass
+class _Fold:
+    """One fold's data as the tuned part of the estimator sees it."""
+
+    stem: Stem
+    seconds: float
+    X_test: Any
+    y_test: Any
+    transformed: bool = False  # whether X_test has been through the stem
+    shortcut: Shortcut | None = None
+
+
+@dataclass
+class Evaluator:
+    """Gives `GridSearchCV`'s result for a candidate and a fold, keeping what candidates share.
+
+    `tuned` names every parameter that a candidate may set, and `memory` is the number of
+    bytes that a learner's shortcut may use. The other fields are `GridSearchCV`'s.
+    """
+
+    estimator: Any
+    X: Any
+    y: Any
+    splits: Sequence[tuple[np.ndarray, np.ndarray]]
+    scorer: Any
+    tuned: Collection[str]
+    memory: float
+    fit_params: dict[str, Any] = field(default_factory=dict)
+    score_params: dict[str, Any] = field(default_factory=dict)
+    error_score: Any = np.nan
+    return_train_score: bool = False
+    # scikit-learn's settings are local to a thread, so workers need the caller's.
+    config: dict[str, Any] = field(default_factory=get_config)
+
+    def __post_init__(self) -> None:
+        self._folds: dict[int, _Fold] = {}
+        self._locks = [threading.Lock() for _ in self.splits]
+        scorers = getattr(self.scorer, "_scorers", {"": self.scorer}).values()
+        # Only scikit-learn's own scorers are known to look at nothing but predictions.
+        self._predictions_suffice = not self.return_train_score and all(
+            type(scorer) in (_sklearn.Scorer, _sklearn.PassthroughScorer) for scorer in scorers
+        )
+        # Routed metadata can go to any step under any name; only the pipeline knows which.
+        self._whole = self.config["enable_metadata_routing"] and bool(
+            self.fit_params or self.score_params
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+    @property
+    def suits_threads(self) -> bool:
+        """Whether nearly all the work is a known learner's native code, free of the GIL."""
+        prefix, final = find_learner(self.estimator)
+        return (
+            self._predictions_suffice
+            and not self._whole
+            and _shortcut_learner(final) is not None
+            and all(name.startswith(prefix) for name in self.tuned)
+        )
+
+    def __call__(self, fit: Fit) -> dict[str, Any]:
+        """Return what scikit-learn's searches record of one fit."""
+        with config_context(**self.config):
+            start = perf_counter()
+            try:
+                fold = self._fold(fit.fold)
+                ready = perf_counter()
+                model, X_test, saved = self._fit(fold, fit.params)
+            except Exception:
+                if self.error_score == "raise":
+                    raise
+                return self.unscored(self.error_score, perf_counter() - start, format_exc())
+            fitted = perf_counter()
+            train, test = self.splits[fit.fold]
+            result = {
+                "fit_error": None,
+                "fit_time": fitted - start,
+                "plain_fit_time": fitted - ready + fold.seconds + saved,
+                "test_scores": self._score(model, X_test, fold.y_test, test),
+                "score_time": perf_counter() - fitted,
+            }
+            if self.return_train_score:
+                X, y = _sklearn.safe_split(self.estimator, self.X, self.y, train)
+                result["train_scores"] = self._score(model, X, y, train)
+            return result
+
+    def unscored(self, score: float, seconds: float, error: str | None) -> dict[str, Any]:
+        """Return the record of a fit that failed or never ran."""
+        several = isinstance(self.scorer, _sklearn.MultimetricScorer)
+        scores = dict.fromkeys(self.scorer._scorers, score) if several else score
+        times = {"fit_time": seconds, "plain_fit_time": seconds, "score_time": 0.0}
+        return {"fit_error": error, "test_scores": scores, "train_scores": scores, **times}
+
+    def _fold(self, number: int) -> _Fold:
+        with self._locks[number]:
+            fold = self._folds.get(number) or self._prepare(*self.splits[number])
+            # Bare slices of X are cheap to take again, and large to keep.
+            if fold.shortcut or not fold.stem.is_empty:
+                self._folds[number] = fold
+            return fold
+
+    def _prepare(self, train: np.ndarray, test: np.ndarray) -> _Fold:
+        start = perf_counter()
+        X, y = _sklearn.safe_split(self.estimator, self.X, self.y, train)
+        fit_params = _sklearn.slice_params(self.X, self.fit_params, train)
+        # No part is called "", so that name keeps the estimator in one piece.
+        stem = Stem(self.estimator, X, y, fit_params, [""] if self._whole else self.tuned)
+        seconds = perf_counter() - start
+        fold = _Fold(
+            stem, seconds, *_sklearn.safe_split(self.estimator, self.X, self.y, test, train)
+        )
+        if not self._predictions_suffice:
+            return fold
+        try:
+            fold.X_test, fold.transformed = stem.transform(fold.X_test), True
+        except Exception:
+            # Scoring meets the same error again, and reports it as a scoring failure.
+            return fold
+        if learner := _shortcut_learner(stem.rest):
+            fold.shortcut = learner.shortcut(
+                stem.X, stem.y, fold.X_test, self.memory, len(self.splits)
+            )
+        return fold
+
+    def _fit(self, fold: _Fold, params: dict[str, Any]) -> tuple[Any, Any, float]:
+        stem = fold.stem
+        model = configure(stem.rest, strip(stem.prefix, params))
+        if fold.shortcut and (inputs := fold.shortcut.prepare(model)):
+            model.fit(inputs[0], stem.y, **stem.fit_params)
+            X_test, saved = inputs[1], fold.shortcut.seconds_saved(model)
+        else:
+            X, y, X_test, saved = stem.X, stem.y, fold.X_test, 0.0
+            if fold.shortcut or not stem.is_empty:
+                # Estimators with copy=False would change what the next candidate gets.
+                X, y, X_test = (
+                    d.copy() if hasattr(d, "copy") else copy.deepcopy(d) for d in (X, y, X_test)
+                )
+            model.fit(*((X,) if y is None else (X, y)), **stem.fit_params)
+        return stem.join(model, transformed=fold.transformed), X_test, saved
+
+    def _score(self, model: Any, X: Any, y: Any, rows: np.ndarray) -> Any:
+        params = _sklearn.slice_params(self.X, self.score_params, rows)
+        return _sklearn.score(model, X, y, self.scorer, params, self.error_score)
+
+
+def _shortcut_learner(estimator: Any) -> Any:
+    """A subclass may fit in its own way, so only the exact classes get a shortcut."""
+    learner = learner_for(estimator)
+    return learner if learner and type(estimator) in learner.estimators else None

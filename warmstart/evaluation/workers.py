@@ -1,0 +1,69 @@
+"""Where fits run: here, in threads, in our own processes, or on the user's joblib backend."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from joblib import cpu_count, effective_n_jobs
+from joblib.parallel import LokyBackend, get_active_backend
+from sklearn.utils.parallel import Parallel, delayed
+
+from warmstart import _sklearn
+from warmstart.evaluation.evaluator import Evaluator, Fit
+from warmstart.evaluation.processes import Processes
+
+
+class Workers(Protocol):
+    """Runs fits, `size` at a time."""
+
+    size: int
+
+    def run(
+        self, fits: Sequence[Fit], deadline: float = math.inf, patience: float = math.inf
+    ) -> Iterable[dict[str, Any] | None]:
+        """Yield each fit's result in order, or None where it was stopped.
+
+        Workers that can be stopped give up at `deadline` (on the `perf_counter` clock),
+        and abandon a candidate when one of its fits has run for `patience` seconds.
+        """
+
+
+class _Unstoppable:
+    def __init__(self, size: int, run_all: Any) -> None:
+        self.size, self._run_all = size, run_all
+
+    def run(
+        self, fits: Sequence[Fit], deadline: float = math.inf, patience: float = math.inf
+    ) -> Iterable[dict[str, Any] | None]:
+        return self._run_all(fits)
+
+
+@contextmanager
+def start_workers(
+    evaluator: Evaluator, n_jobs: int | None, pre_dispatch: Any, *, stoppable: bool
+) -> Iterator[Workers]:
+    """Provide the cheapest workers that will do, for the length of one search."""
+    size = effective_n_jobs(n_jobs)
+    threads_each = max(1, cpu_count() // size)
+    default_backend = isinstance(get_active_backend()[0], LokyBackend)
+    if stoppable or (size > 1 and default_backend and not evaluator.suits_threads):
+        # Only a process can be stopped inside native code.
+        with Processes(evaluator, size, threads_each) as processes:
+            yield processes
+    elif size == 1:
+        yield _Unstoppable(1, lambda fits: map(evaluator, fits))
+    elif default_backend:
+        pool = ThreadPoolExecutor(size)
+        try:
+            with _sklearn.threadpool_controller().limit(limits=threads_each):
+                yield _Unstoppable(size, lambda fits: pool.map(evaluator, fits))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    else:
+        with Parallel(n_jobs, pre_dispatch=pre_dispatch) as parallel:
+            call = delayed(Evaluator.__call__)
+            yield _Unstoppable(size, lambda fits: parallel(call(evaluator, fit) for fit in fits))

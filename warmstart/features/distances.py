@@ -1,0 +1,43 @@
+"""Distances between rows, and the RBF kernel on them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+# Below this, a kernel value is subnormal in LibSVM's float32 cache: useless, and slow.
+_SMALLEST_EXPONENT = -80.0
+_SPREAD_ROWS = 256
+
+
+def squared_distances(A: Any, B: Any) -> np.ndarray:
+    """Return the squared distances from each row of `A` to each row of `B`."""
+    if not sparse.issparse(A):
+        # Far from the origin, the expansion below would cancel all its digits.
+        centre = A.mean(axis=0)
+        A, B = A - centre, B - centre
+    distances = safe_sparse_dot(-2 * A, B.T, dense_output=True)
+    distances += row_norms(A, squared=True)[:, None]
+    distances += row_norms(B, squared=True)
+    return np.maximum(distances, 0, out=distances)
+
+
+def distance_spread(X: Any) -> float:
+    """Return the median squared distance between unequal rows, from a few of them."""
+    rows = X[:: -(-X.shape[0] // _SPREAD_ROWS)]
+    return median_distance(squared_distances(rows, rows))
+
+
+def median_distance(distances: np.ndarray) -> float:
+    """Return the median of the distances that are not zero but for rounding."""
+    distances = distances[distances > 1e-12 * distances.max()]
+    return float(np.median(distances)) if distances.size else 1.0
+
+
+def rbf(distances: np.ndarray, gamma: float, out: np.ndarray | None = None) -> np.ndarray:
+    """Return the Gram matrix for these squared distances."""
+    out = np.multiply(distances, -gamma, out=out)
+    return np.exp(np.maximum(out, _SMALLEST_EXPONENT, out=out), out=out)

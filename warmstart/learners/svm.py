@@ -1,0 +1,147 @@
+"""Support vector machines with an RBF kernel."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from optuna.distributions import FloatDistribution
+from scipy import sparse
+from sklearn.svm import SVC, SVR
+from sklearn.utils import check_array, check_X_y
+
+from warmstart.features import Sample
+from warmstart.features.distances import distance_spread, rbf, squared_distances
+from warmstart.learners.base import Learner, Shortcut
+
+
+class Units(NamedTuple):
+    """The scales of a dataset that an SVM's parameters depend on."""
+
+    spread: float  # median squared distance between rows
+    target: float  # standard deviation of y; 1 for classes
+    named_gammas: dict[str, float]
+
+
+class RbfSvm(Learner):
+    """`SVC` and `SVR`: gamma is relative to the distances between rows, C and epsilon to y."""
+
+    name = "rbf_svm"
+    estimators = (SVC, SVR)
+    scope = "kernel='rbf'"
+    parameters = frozenset({"C", "gamma", "epsilon", "class_weight"})
+
+    def units(self, sample: Sample) -> Units:
+        target = sample.y.std() if sample.task == "regression" else 1.0
+        named = _named_gammas(sample.X, sample.n_attributes)
+        return Units(distance_spread(sample.X), float(target) or 1.0, named)
+
+    def default_space(self, estimator: Any, units: Units, metric: str) -> dict[str, Any]:
+        if estimator.kernel != "rbf":
+            raise ValueError(
+                f"There is no default space for kernel={estimator.kernel!r}, only for 'rbf'. "
+                "Pass param_distributions."
+            )
+        space: dict[str, Any] = {
+            "gamma": _log_range(2**-10, 2**8, 1 / units.spread),
+            "C": _log_range(2**-5, 2**13, units.target),
+        }
+        if isinstance(estimator, SVR):
+            # Both are in the units of y, so scikit-learn's defaults suit one scale only.
+            defaults = SVR()
+            if estimator.epsilon == defaults.epsilon:
+                space["epsilon"] = _log_range(0.02, 0.8, units.target)
+            if estimator.tol == defaults.tol:
+                space["tol"] = [defaults.tol * units.target]
+        elif estimator.class_weight is None and metric != "accuracy":
+            space["class_weight"] = [None, "balanced"]
+        return space
+
+    def covers(self, params: Mapping[str, np.ndarray]) -> np.ndarray:
+        return params["kernel"] == "rbf"
+
+    def to_stored(self, params: Mapping[str, np.ndarray], units: Units) -> dict[str, np.ndarray]:
+        stored = {
+            "gamma": _floats(params["gamma"], units.named_gammas) * units.spread,
+            "C": _floats(params["C"]) / units.target,
+        }
+        if "epsilon" in params:
+            return stored | {"epsilon": _floats(params["epsilon"]) / units.target}
+        # Weights of the user's own making lie somewhere between none and balanced.
+        weights = params["class_weight"]
+        balanced = np.where(weights == "balanced", 1.0, np.where(weights.astype(bool), 0.5, 0.0))
+        return stored | {"balanced": balanced}
+
+    def embed(self, stored: Mapping[str, np.ndarray]) -> np.ndarray:
+        # An epsilon far below the noise acts like zero, hence the offset.
+        third = (
+            np.log2(np.abs(stored["epsilon"]) + 0.1) if "epsilon" in stored else stored["balanced"]
+        )
+        gamma, C = np.log2(np.clip([stored["gamma"], stored["C"]], 1e-30, 1e30))
+        return np.column_stack([gamma, C, 3 * third])
+
+    def shortcut(self, X: Any, y: Any, X_test: Any, memory: float, n_folds: int) -> Shortcut | None:
+        # The plain fit reports bad input, in the words that users know.
+        with contextlib.suppress(ValueError, TypeError):
+            X, _ = check_X_y(X, y, accept_sparse="csr", dtype=np.float64)
+            X_test = check_array(X_test, accept_sparse="csr", dtype=np.float64)
+            size = 8 * X.shape[0] * (X.shape[0] + X_test.shape[0])
+            if size <= memory and X.shape[1] == X_test.shape[1]:
+                return SharedKernel(X, X_test, keep_distances=size * (n_folds + 1) <= memory)
+        return None
+
+
+class SharedKernel:
+    """Hands LibSVM each candidate's Gram matrix, from distances computed once if they fit."""
+
+    def __init__(self, X: Any, X_test: Any, *, keep_distances: bool) -> None:
+        self._n_rows, self._n_columns = X.shape
+        self._width = X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]
+        self._named_gammas = _named_gammas(X, X.shape[1])
+        self._rows = (sparse.vstack if sparse.issparse(X) else np.vstack)([X, X_test])
+        self._distances = self._measure() if keep_distances else None
+
+    def _measure(self) -> np.ndarray:
+        return squared_distances(self._rows, self._rows[: self._n_rows])
+
+    def prepare(self, estimator: Any) -> tuple[Any, Any] | None:
+        gamma = _floats(np.array([estimator.gamma], object), self._named_gammas).item()
+        if estimator.kernel != "rbf" or not 0 <= gamma < np.inf:
+            return None
+        if self._distances is None:
+            gram = rbf(distances := self._measure(), gamma, out=distances)
+        else:
+            gram = rbf(self._distances, gamma)
+        estimator.kernel = "precomputed"
+        return gram[: self._n_rows], gram[self._n_rows :]
+
+    def seconds_saved(self, fitted: Any) -> float:
+        # LibSVM computes at least one kernel column for each support vector.
+        return len(fitted.support_) * self._n_rows * (2e-8 + 5e-10 * self._width)
+
+
+def _named_gammas(X: Any, n_columns: int) -> dict[str, float]:
+    """Return what scikit-learn makes of gamma="scale" and "auto"."""
+    if sparse.issparse(X):
+        cells = X.shape[0] * n_columns
+        variance = X.multiply(X).sum() / cells - (X.sum() / cells) ** 2
+    else:
+        variance = X.var()
+    return {"scale": 1 / (n_columns * variance) if variance else 1.0, "auto": 1 / n_columns}
+
+
+def _floats(values: np.ndarray, named: Mapping[str, float] | None = None) -> np.ndarray:
+    """Convert a column to floats; what is neither a number nor a known name becomes NaN."""
+    if values.dtype != object:
+        return values.astype(float)
+    named = named or {}
+    return np.array(
+        [v if isinstance(v, Real) else named.get(str(v), np.nan) for v in values], float
+    )
+
+
+def _log_range(low: float, high: float, unit: float) -> FloatDistribution:
+    return FloatDistribution(low * unit, high * unit, log=True)

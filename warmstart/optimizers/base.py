@@ -1,0 +1,91 @@
+"""The Optuna plumbing that all optimisers share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from optuna import Study
+from optuna.distributions import BaseDistribution
+from optuna.samplers import BaseSampler
+from optuna.trial import FrozenTrial, TrialState
+
+from warmstart.prior import Prior
+from warmstart.space import Space
+
+N_SEEDS = 5
+
+Proposal = tuple[np.ndarray, str]
+"""A point, and where it came from."""
+
+
+@dataclass(frozen=True)
+class History:
+    """The trials before `trial`, in order. Higher scores are better."""
+
+    study: Study
+    trial: FrozenTrial
+    points: np.ndarray
+    scores: np.ndarray  # NaN if failed or running
+    running: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def comparable(self) -> np.ndarray:
+        """The scores, with trials that have none ranked last."""
+        return np.where(np.isnan(self.scores), -np.inf, self.scores)
+
+
+class Optimizer(BaseSampler):
+    """A sampler for a space that is known in advance. It never repeats a candidate."""
+
+    def __init__(self, space: Space, prior: Prior | None, rng: np.random.Generator) -> None:
+        self._space, self._prior, self._rng = space, prior, rng
+        self._points: dict[int, np.ndarray] = {}
+
+    @abstractmethod
+    def _propose(self, history: History) -> Proposal:
+        """Return the next point to try."""
+
+    @cached_property
+    def _seeds(self) -> list[Proposal]:
+        return self._prior.seeds(N_SEEDS) if self._prior else []
+
+    def _random(self) -> Proposal:
+        return self._space.snap(self._rng.random(len(self._space.axes))), "random"
+
+    def infer_relative_search_space(
+        self, study: Study, trial: FrozenTrial
+    ) -> dict[str, BaseDistribution]:
+        return self._space.distributions
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        history = self._history(study, trial)
+        point, origin = self._propose(history)
+        study._storage.set_trial_user_attr(trial._trial_id, "origin", origin)
+        return self._space.to_optuna(self._space.untried(point, history.points, self._rng))
+
+    def sample_independent(
+        self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: Any
+    ) -> Any:
+        raise ValueError(f"{param_name!r} with {param_distribution} is not in the search's space.")
+
+    def _history(self, study: Study, trial: FrozenTrial) -> History:
+        trials = study.get_trials(deepcopy=False)[: trial.number]
+        for past in trials[len(self._points) :]:
+            self._points[past.number] = self._space.from_optuna(past.params)
+        points = np.reshape([self._points[t.number] for t in trials], (-1, len(self._space.axes)))
+        scores = np.array([t.value for t in trials], float)
+        scores[np.isinf(scores)] = np.nan
+        states = np.array([t.state for t in trials], int)
+        if (complete := states == TrialState.COMPLETE).any():
+            # A pruned trial's few folds may have been the easy ones.
+            scores = np.minimum(scores, np.fmax.reduce(scores[complete]))
+        return History(study, trial, points, scores, states == TrialState.RUNNING)

@@ -1,0 +1,15 @@
+"""Meta-learning alone: one neighbour's best configuration after another."""
+
+from __future__ import annotations
+
+from warmstart.optimizers.base import N_SEEDS, History, Optimizer, Proposal
+
+
+class Neighbors(Optimizer):
+    """Ignores the scores. What the neighbours know nothing of is searched at random."""
+
+    def _propose(self, history: History) -> Proposal:
+        point, origin = self._random()
+        if not self._prior or (len(history) >= N_SEEDS and not self._prior.covers(point[None])[0]):
+            return point, origin
+        return next(iter(self._prior.seeds(1, tried=history.points)), (point, origin))

@@ -1,0 +1,64 @@
+"""`suggest`: configurations without a search."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import check_scoring
+from sklearn.utils import check_scalar, indexable
+
+from warmstart.database import MetaDatabase
+from warmstart.prior import Dataset
+from warmstart.search.plan import make_generator, plan_search
+
+
+def suggest(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    n: int = 1,
+    *,
+    param_distributions: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+    scoring: Any = None,
+    database: MetaDatabase | Sequence[MetaDatabase] | None = None,
+) -> list[dict[str, Any]]:
+    """Return promising configurations, from past problems alone. The learner is never fitted.
+
+    The first is the best single guess, and each later one best makes up for those before it.
+    The same input always gives the same list.
+
+    Parameters
+    ----------
+    estimator : estimator
+        The model, with any steps that come before its learner.
+    X, y : array-like
+        The training data.
+    n : int, default=1
+        How many configurations to return, if the space has as many.
+    param_distributions, scoring, database
+        As in `WarmStartSearchCV`, with a single metric.
+
+    Returns
+    -------
+    list of dict
+        Arguments for `estimator.set_params`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> [sorted(params) for params in suggest(SVC(), *load_iris(return_X_y=True), n=2)]
+    [['C', 'gamma'], ['C', 'gamma']]
+    """
+    check_scalar(n, "n", Integral, min_val=1)
+    scorer = check_scoring(estimator, scoring, allow_none=True)
+    rng = make_generator(0)
+    dataset = Dataset(*indexable(X, y))
+    space, prior = plan_search(estimator, param_distributions, dataset, scorer, database, rng)
+    points = prior.portfolio(n) if prior else space.sample(n, rng)
+    while len(points) < min(n, space.size):
+        points = np.vstack([points, space.untried(rng.random(len(space.axes)), points, rng)])
+    return [space.params(point) for point in points]

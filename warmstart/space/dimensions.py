@@ -1,0 +1,198 @@
+"""One parameter's values, laid out along the unit interval."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+
+_DRAWS = 1000
+_TAIL = 1e-4
+
+
+class Dimension(ABC):
+    """A parameter's values in three forms: a position in [0, 1], Optuna's, and the user's."""
+
+    distribution: BaseDistribution
+    size: float = math.inf
+    ordered: bool = True
+
+    @abstractmethod
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        """Return the user's values at these positions."""
+
+    @abstractmethod
+    def snap(self, positions: np.ndarray) -> np.ndarray:
+        """Move positions so that equal values have equal positions."""
+
+    @abstractmethod
+    def to_optuna(self, position: float) -> Any:
+        """Return the value that a trial stores."""
+
+    @abstractmethod
+    def from_optuna(self, stored: Any) -> float:
+        """Return the position of a value that a trial stores."""
+
+    def to_user(self, stored: Any) -> Any:
+        """Return the value that the estimator gets."""
+        return stored
+
+    def positions(self) -> np.ndarray:
+        """Return the position of every value of a finite dimension."""
+        return (np.arange(self.size) + 0.5) / self.size
+
+
+class Range(Dimension):
+    """Floats or integers between two bounds."""
+
+    distribution: FloatDistribution | IntDistribution
+
+    def __init__(self, distribution: FloatDistribution | IntDistribution) -> None:
+        self.distribution = distribution
+        low, high, step = distribution.low, distribution.high, distribution.step or 0
+        if step or low == high:
+            self.size = round((high - low) / (step or 1)) + 1
+        self._start, end = self._warp(np.array([low - step / 2, high + step / 2]))
+        self._width = (end - self._start) or 1.0
+
+    def _warp(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values) if self.distribution.log else values
+
+    def _locate(self, values: np.ndarray) -> np.ndarray:
+        return (self._warp(values) - self._start) / self._width
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        bounds = self.distribution
+        values = self._start + positions * self._width
+        values = np.exp(values) if bounds.log else values
+        if bounds.step:
+            values = bounds.low + np.round((values - bounds.low) / bounds.step) * bounds.step
+        values = np.clip(values, bounds.low, bounds.high)
+        return values.astype(int) if isinstance(bounds, IntDistribution) else values
+
+    def snap(self, positions: np.ndarray) -> np.ndarray:
+        return positions if self.size == math.inf else self._locate(self.values(positions))
+
+    def to_optuna(self, position: float) -> Any:
+        return self.values(np.asarray(position)).item()
+
+    def from_optuna(self, stored: Any) -> float:
+        return float(self._locate(np.asarray(stored)))
+
+    def positions(self) -> np.ndarray:
+        steps = np.arange(self.size) * (self.distribution.step or 0)
+        return self._locate(self.distribution.low + steps)
+
+
+class Choices(Dimension):
+    """A list of any objects. Numbers are put in order, so that near means similar."""
+
+    distribution: CategoricalDistribution
+
+    def __init__(self, choices: Sequence[Any]) -> None:
+        choices = list({_identity(choice): choice for choice in choices}.values())
+        self.ordered = all(isinstance(choice, Real) for choice in choices)
+        self.size = len(choices)
+        self._choices = np.fromiter(sorted(choices) if self.ordered else choices, dtype=object)
+        labels = [c.item() if isinstance(c, np.generic) else c for c in self._choices]
+        # Optuna stores plain values only, and cannot tell 1 from 1.0 or True.
+        plain = all(c is None or isinstance(c, str | int | float) and c == c for c in labels)
+        if not plain or len(set(labels)) < len(labels):
+            labels = [f"{i}: {label!r:.60}" for i, label in enumerate(labels)]
+        self.distribution = CategoricalDistribution(labels)
+
+    def index(self, positions: np.ndarray) -> np.ndarray:
+        """Return the number of the choice at each position."""
+        return np.minimum(positions * self.size, self.size - 1).astype(int)
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        return self._choices[self.index(positions)]
+
+    def snap(self, positions: np.ndarray) -> np.ndarray:
+        return (self.index(positions) + 0.5) / self.size
+
+    def to_optuna(self, position: float) -> Any:
+        return self.distribution.choices[int(self.index(np.asarray(position)))]
+
+    def from_optuna(self, stored: Any) -> float:
+        return (self.distribution.choices.index(stored) + 0.5) / self.size
+
+    def to_user(self, stored: Any) -> Any:
+        return self._choices[self.distribution.choices.index(stored)]
+
+
+class Quantiles(Dimension):
+    """A continuous SciPy distribution that Optuna has no match for; trials store the quantile."""
+
+    def __init__(self, frozen: Any) -> None:
+        self.distribution = FloatDistribution(0, 1)
+        self._frozen = frozen
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        # The ends are often infinite, or an illegal zero.
+        return self._frozen.ppf(_TAIL + positions * (1 - 2 * _TAIL))
+
+    def snap(self, positions: np.ndarray) -> np.ndarray:
+        return positions
+
+    def to_optuna(self, position: float) -> Any:
+        return float(position)
+
+    def from_optuna(self, stored: Any) -> float:
+        return stored
+
+    def to_user(self, stored: Any) -> Any:
+        return float(self.values(stored))
+
+
+def as_dimension(name: str, values: Any) -> Dimension:
+    """Read a list, a SciPy distribution or an Optuna distribution."""
+    if isinstance(values, FloatDistribution | IntDistribution):
+        return Range(values)
+    if isinstance(values, CategoricalDistribution):
+        return Choices(values.choices)
+    if hasattr(values, "rvs"):
+        return _from_scipy(name, values)
+    if isinstance(values, str | bytes | dict) or not np.iterable(values):
+        raise TypeError(
+            f"The values of {name!r} must be a list or a SciPy or Optuna distribution, "
+            f"not {values!r}. Put a single value in a list."
+        )
+    choices = list(values)
+    if not choices:
+        raise ValueError(f"The list of values for {name!r} is empty.")
+    return Choices(sorted(choices, key=repr) if isinstance(values, set) else choices)
+
+
+def _from_scipy(name: str, frozen: Any) -> Dimension:
+    family = getattr(getattr(frozen, "dist", None), "name", None)
+    if family and np.isnan(frozen.support()).any():
+        raise ValueError(f"The {family} distribution of {name!r} has invalid arguments.")
+    if family == "randint":
+        return Range(IntDistribution(*map(int, frozen.support())))
+    if family in ("uniform", "loguniform", "reciprocal"):
+        low, high = map(float, frozen.support())
+        if family == "uniform":
+            # A draw never hits the bounds, so uniform(0, 4) is a legal way to write C > 0.
+            margin = 1e-6 * (high - low)
+            return Range(FloatDistribution(low + margin, high - margin))
+        if low > 0 and math.isclose(frozen.median() ** 2, low * high):
+            return Range(FloatDistribution(low, high, log=True))
+    if hasattr(frozen, "pdf") and hasattr(frozen, "ppf"):
+        return Quantiles(frozen)
+    state = np.random.RandomState(0)
+    return Choices([frozen.rvs(random_state=state) for _ in range(_DRAWS)])
+
+
+def _identity(choice: Any) -> Any:
+    return (type(choice), choice) if isinstance(choice, str | Real) else id(choice)
