@@ -38,7 +38,7 @@ def measure(split: corpus.Split) -> np.ndarray:
     import lightgbm
 
     low, high = np.log(list(RANGES.values())).T
-    steps = corpus.preparation(split.X)
+    steps = split.preparation()
     losses = []
     for X, y, X_test, y_test in split.parts(folds=True):
         X, X_test = steps.fit_transform(X), steps.transform(X_test)

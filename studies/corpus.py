@@ -47,6 +47,23 @@ class Split:
         inner = [(X[a], y[a], X[b], y[b]) for a, b in (self.folds() if folds else [])]
         return [*inner, (self.X, self.y, self.X_test, self.y_test)]
 
+    def preparation(self, *, scale: bool = True) -> ColumnTransformer | Pipeline:
+        """Return the steps that turn this table into numbers, and no others."""
+        X = pd.concat([self.X, self.X_test])
+        categorical = list(X.select_dtypes("category"))
+        numeric = X.drop(columns=categorical)
+        steps = [SimpleImputer(strategy="median")] if numeric.isna().any(axis=None) else []
+        steps.append(StandardScaler(with_mean=scale, with_std=scale))
+        if not categorical:
+            return make_pipeline(*steps)
+        encoder = OneHotEncoder(handle_unknown="ignore", max_categories=20, sparse_output=False)
+        return ColumnTransformer(
+            [
+                ("numbers", make_pipeline(*steps), list(numeric)),
+                ("categories", encoder, categorical),
+            ]
+        )
+
 
 def load(corpus: Path, task: str, name: str, rows: int, seed: int = 0) -> Split:
     """Split a dataset into at most `rows` rows for tuning, and a third or more to test."""
@@ -66,17 +83,3 @@ def load(corpus: Path, task: str, name: str, rows: int, seed: int = 0) -> Split:
     n = min(rows, 2 * len(X) // 3)
     train, test = rng.permutation(order[:n]), order[n : n + MAX_TEST_ROWS]
     return Split(task, X.iloc[train], y[train], X.iloc[test], y[test])
-
-
-def preparation(X: pd.DataFrame, *, scale: bool = True) -> ColumnTransformer | Pipeline:
-    """Return the steps that turn a corpus table into numbers, and no others."""
-    categorical = list(X.select_dtypes("category"))
-    numeric = X.drop(columns=categorical)
-    steps = [SimpleImputer(strategy="median")] if numeric.isna().any(axis=None) else []
-    steps.append(StandardScaler(with_mean=scale, with_std=scale))
-    if not categorical:
-        return make_pipeline(*steps)
-    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=20, sparse_output=False)
-    return ColumnTransformer(
-        [("numbers", make_pipeline(*steps), list(numeric)), ("categories", encoder, categorical)]
-    )

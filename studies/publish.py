@@ -48,7 +48,7 @@ def problems(folder: Path, measurements: Path, rows: list[dict[str, object]]) ->
         for path in sorted((measurements / "svm" / label).glob("*.npz")):
             dataset = index.loc[path.stem]
             split = corpus.load(folder, dataset.task, path.stem, variant.rows)
-            X = corpus.preparation(split.X, scale=variant.scale).fit_transform(split.X)
+            X = split.preparation(scale=variant.scale).fit_transform(split.X)
             sample = take_sample(X, split.y, dataset.task)
             grid = svm_surface.grid(dataset.task, step=variant.step, extras=variant.extras)
             with np.load(path) as measured:
@@ -59,6 +59,7 @@ def problems(folder: Path, measurements: Path, rows: list[dict[str, object]]) ->
             yield Problem(name, dataset.family, source, dataset.task, features, surfaces)
             row = {"name": name, "dataset": path.stem, "variant": label}
             row |= dataset[["task", "family", "split"]].to_dict()
+            row |= {"columns": X.shape[1], "variance": X.var()}
             for set_name in ("gomes", "miranda"):
                 row |= {f"{set_name}:{k}": float(v) for k, v in SETS[set_name](sample).items()}
             rows.append(row)

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, SVR
 
-from studies.corpus import Split, preparation
+from studies.corpus import Split
 from studies.metrics import LOSSES, classification_losses, regression_losses
 from warmstart.features.distances import distance_spread, rbf, squared_distances
 
@@ -44,7 +44,7 @@ def measure(
 
     The last row is the fit on all tuning rows, scored on the held-out ones.
     """
-    steps = preparation(split.X, scale=scale)
+    steps = split.preparation(scale=scale)
     spread = distance_spread(clone(steps).fit_transform(split.X))
     y_unit = split.y.std() if split.task == "regression" else 1
     results = []

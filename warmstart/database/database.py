@@ -74,7 +74,8 @@ class MetaDatabase:
     def problems(self) -> pd.DataFrame:
         """Return each problem's name, family, task and public source."""
         with file.read(self.path) as db:
-            table = pd.read_sql("SELECT name, family, task, source FROM problems", db)
+            rows = db.execute("SELECT name, family, task, source FROM problems").fetchall()
+        table = pd.DataFrame(rows, columns=["name", "family", "task", "source"])
         return table[~table.family.isin(self._left_out)].reset_index(drop=True)
 
     def catalog(self, learner: str, task: str, measure: str, features: Sequence[str]) -> Catalog:

@@ -5,13 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from warmstart.optimizers.base import History, Optimizer, Proposal
-from warmstart.optimizers.surrogate import Inputs, Surrogate, amplitude
+from warmstart.optimizers.surrogate import Inputs, Surrogate
 from warmstart.prior import Forecast, Prior
-from warmstart.prior.prior import POOL
+from warmstart.prior.prior import NEUTRAL, POOL
 from warmstart.space import Space, is_new
 
-THRIFT = 0.1
+THRIFT = 0.25
 SCATTER = 0.05
+COLD_SCATTER = 0.4
+HALF_LIFE = 20
+POWER = 3
+MARGIN = 0.04
 _COLD_TRIALS = 5
 _MOST_TRIALS = 200  # that the surrogate is fitted to
 _FRESH = 96
@@ -33,8 +37,9 @@ class Auto(Optimizer):
             return self._prior.forecast(points)
         return Forecast.neutral(points, len(self._weights))
 
-    def _inputs(self, forecast: Forecast) -> Inputs:
-        return Inputs(self._space.embed(forecast.points), forecast.regrets, forecast.covered)
+    def _inputs(self, forecast: Forecast, trust: float) -> Inputs:
+        regrets = trust * forecast.regrets + (1 - trust) * NEUTRAL
+        return Inputs(self._space.embed(forecast.points), regrets, 1 - trust * forecast.covered)
 
     def _propose(self, history: History) -> Proposal:
         if np.isnan(history.scores).all() or (not self._prior and len(history) < _COLD_TRIALS):
@@ -55,9 +60,11 @@ class Auto(Optimizer):
         if len(order) > _MOST_TRIALS:
             half = _MOST_TRIALS // 2
             order = np.append(order[:half], np.sort(order[half:])[-half:])
-        tried = self._inputs(self._tried.take(order))
-        self._surrogate.fit(tried, self._as_regrets(scores[order], tried))
-        worth = self._surrogate.expected_improvement(self._inputs(options))
+        trust = 1 / (1 + (len(history) / HALF_LIFE) ** POWER)
+        tried = self._inputs(self._tried.take(order), trust)
+        regrets, target = self._as_regrets(scores[order], tried)
+        self._surrogate.fit(tried, regrets)
+        worth = self._surrogate.expected_improvement(self._inputs(options, trust), target - MARGIN)
         ranking = np.argsort(-worth * np.exp(-THRIFT * options.log_cost))
         self._promising = options.take(ranking[:4])
         return options.points[ranking[0]], "surrogate"
@@ -89,8 +96,8 @@ class Auto(Optimizer):
         Only the order of the scores is used, so any metric works, at any scale, and one
         terrible score cannot flatten the differences between the good ones.
         """
-        scatter = SCATTER * amplitude(tried) ** 3 * self._scatter[:, : len(scores)]
+        scatter = (SCATTER + COLD_SCATTER * tried.ignorance) * self._scatter[:, : len(scores)]
         expected = self._weights @ np.sort(tried.regrets + scatter, axis=1)
         _, tie, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
         totals = np.add.reduceat(expected, np.cumsum(sizes) - sizes)
-        return (totals / sizes)[tie]
+        return (totals / sizes)[tie], expected[0]

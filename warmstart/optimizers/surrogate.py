@@ -19,12 +19,12 @@ from scipy.special import ndtr
 
 from warmstart.features.distances import squared_distances
 
-SLOPE = 0.5
+SLOPE = 0.25
 SMOOTH, ROUGH, LENGTH = 0.25, 0.05, 0.3
-ROUGH_LENGTH = 0.05
-DOUBT = 0.7  # standard deviation of the log of SMOOTH, ROUGH and each LENGTH
+ROUGH_LENGTH = 0.03
+DOUBT = 1.0  # standard deviation of the log of SMOOTH, ROUGH and each LENGTH
 UNCOVERED = 2.0
-EXPLORATION = 0.6
+EXPLORATION = 1.0
 _STEPS = 3
 
 
@@ -33,7 +33,7 @@ class Inputs(NamedTuple):
 
     coordinates: np.ndarray
     regrets: np.ndarray  # (n_neighbors, n_points)
-    covered: np.ndarray
+    ignorance: np.ndarray  # from 0 where the neighbours are trusted to 1 where they say nothing
 
 
 class Surrogate:
@@ -62,7 +62,7 @@ class Surrogate:
 
     def fit(self, inputs: Inputs, regrets: np.ndarray) -> None:
         """Condition on the trials, after a few steps up the parameters' posterior density."""
-        self._inputs, self._best = inputs, regrets.min()
+        self._inputs = inputs
         mean, self._rows = self._basis(inputs)
         known = self._rows.T @ self._rows
         n_steps = _STEPS if len(mean) < 60 else 1
@@ -82,7 +82,7 @@ class Surrogate:
             gradient -= (self._logs - self._usual) / DOUBT**2
             self._logs += np.clip(gradient / (1 / DOUBT**2 + len(mean) / 2), -0.3, 0.3)
 
-    def expected_improvement(self, inputs: Inputs) -> np.ndarray:
+    def expected_improvement(self, inputs: Inputs, target: float) -> np.ndarray:
         """Return how far each point is expected to lower the best regret so far."""
         mean, rows = self._basis(inputs)
         smooth, _, close = self._generic(self._inputs, inputs)
@@ -93,10 +93,10 @@ class Surrogate:
         )
         variance -= np.square(explained).sum(axis=0)
         sd = EXPLORATION * np.sqrt(np.maximum(variance, 1e-12))
-        z = (self._best - mean - self._whitened @ explained) / sd
+        z = (target - mean - self._whitened @ explained) / sd
         return sd * (z * ndtr(z) + np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi))
 
 
 def amplitude(inputs: Inputs) -> np.ndarray:
     """Return how much room for surprise each point has; more where no neighbour has been."""
-    return np.where(inputs.covered, 1.0, UNCOVERED)
+    return 1 + (UNCOVERED - 1) * inputs.ignorance

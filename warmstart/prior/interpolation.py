@@ -13,7 +13,7 @@ from warmstart.prior.neighbors import Neighbor
 
 # A fit that was stopped at the iteration cap would have run about this much longer (in logs).
 _CAPPED_COST = 2.5
-_SMOOTHING = 0.3
+_SMOOTHING = 0.05
 
 
 class Interpolator:

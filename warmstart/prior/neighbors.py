@@ -11,7 +11,7 @@ import pandas as pd
 from warmstart.database import MetaDatabase, Surface
 
 N_NEIGHBORS = 64
-BANDWIDTH = 0.15
+BANDWIDTH = 0.12
 
 
 class Neighbor(NamedTuple):

@@ -12,10 +12,10 @@ from warmstart.prior.neighbors import Neighbor
 from warmstart.space import Space, distinct, is_new
 
 POOL = 400
-_WORST_REGRET = 3.0
-_KNEE = 0.3
+_WORST_REGRET = 1.6
+_KNEE = 0.12
 _REGRET_PER_STEP_OUTSIDE = 0.05
-_UNCOVERED = 0.4
+NEUTRAL = 0.4
 _REGRET_PER_LOG_COST = 0.02
 
 
@@ -41,7 +41,7 @@ class Forecast(NamedTuple):
     def neutral(cls, points: np.ndarray, n_neighbors: int) -> Forecast:
         """Return the forecast of knowing nothing."""
         n = len(points)
-        return cls(points, np.full((n_neighbors, n), _UNCOVERED), np.zeros(n), np.zeros(n, bool))
+        return cls(points, np.full((n_neighbors, n), NEUTRAL), np.zeros(n), np.zeros(n, bool))
 
 
 class Prior:

@@ -1,0 +1,143 @@
+"""Our optimisers and their peers, replayed on a case."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+import zlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
+
+import numpy as np
+from optuna import samplers
+
+from studies.cases import METRICS, Case, database_for, index
+from warmstart.learners.svm import RbfSvm
+from warmstart.optimizers import make_sampler
+from warmstart.prior import Neighbor
+from warmstart.search.loop import Candidate, create_study
+
+Tuner = Callable[[Case, int, int], Sequence[Sequence[int]]]
+"""From a case, a seed and a budget to the cells that it tries under each budget up to that."""
+
+
+def _growing(cells: Sequence[int], budget: int) -> list[Sequence[int]]:
+    return [cells[:n] for n in range(1, budget + 1)]
+
+
+def _sample(sampler: samplers.BaseSampler, case: Case, budget: int) -> list[Sequence[int]]:
+    study, cells = create_study(sampler), []
+    for _ in range(int(min(budget, case.space.size))):
+        candidate = Candidate.ask(study, case.space)
+        cells.append(case.lookup(candidate.params))
+        study.tell(candidate.trial, -case.cv[cells[-1]])
+    return _growing(cells, budget)
+
+
+def ours(optimizer: str, *, warm: bool = True) -> Tuner:
+    """Return one of the library's optimisers."""
+
+    def run(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+        rng = np.random.default_rng(seed)
+        prior = case.prior(rng) if warm else None
+        return _sample(make_sampler(optimizer, case.space, prior, rng), case, budget)
+
+    return run
+
+
+def _optuna(kind: type, case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+    with warnings.catch_warnings(action="ignore"):
+        return _sample(kind(seed=seed), case, budget)
+
+
+def defaults(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+    """The learner's own defaults."""
+    return [[case.lookup(case.default)]] * budget
+
+
+def grid(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+    """`GridSearchCV` on the finest even grid that each budget pays for."""
+    grids: list[Sequence[int]] = []
+    for n in range(1, budget + 1):
+        rows = int(n**0.5)
+        sides = [(np.arange(size) + 0.5) / size for size in (min(n // rows, rows + 1), rows)]
+        grids.append([case.lookup(case.space.params(np.array(p))) for p in product([0.5], *sides)])
+    return grids
+
+
+def flaml(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+    """FLAML's BlendSearch, which is CFO with global restarts, from the learner's defaults."""
+    from flaml import BlendSearch, tune
+
+    ranges = {axis.name: axis.dimension.distribution for axis in case.space.axes[1:]}
+    bounds = {name: (values.low, values.high) for name, values in ranges.items()}  # type: ignore[attr-defined]
+    logging.disable(logging.WARNING)
+    with warnings.catch_warnings(action="ignore"):
+        searcher = BlendSearch(
+            metric="loss",
+            mode="min",
+            space={name: tune.loguniform(*pair) for name, pair in bounds.items()},
+            points_to_evaluate=[
+                {k: float(np.clip(v, *bounds[k])) for k, v in case.default.items()}
+            ],
+            num_samples=budget,
+            seed=seed,
+        )
+        cells: list[int] = []
+        for trial in map(str, range(100 * budget)):
+            if len(cells) < budget and (params := searcher.suggest(trial)):
+                cells.append(case.lookup(params))
+                result = {
+                    "loss": case.cv[cells[-1]],
+                    "time_total_s": float(case.seconds[cells[-1]]),
+                }
+                searcher.on_trial_complete(trial, result | {"config": params})
+    logging.disable(logging.NOTSET)
+    return _growing(cells, budget)
+
+
+def everyone(name: str) -> list[Neighbor]:
+    """Return all the datasets of other families, with equal weights."""
+    database, task = database_for(name), index().task[name]
+    catalog = database.catalog(RbfSvm.name, task, METRICS[task], [])
+    ids = [
+        i for i, n in zip(catalog.ids, catalog.names, strict=True) if index().variant[n] == "main"
+    ]
+    surfaces = database.surfaces(RbfSvm.name, ids, [METRICS[task], "fit_time", "capped"])
+    return [Neighbor("", "", 0.0, 1 / len(ids), surface) for surface in surfaces]
+
+
+def portfolio(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+    """One greedy portfolio for all datasets, with the benefit of our scale-free units."""
+    points = case.prior(np.random.default_rng(seed), everyone(case.name)).portfolio(budget)
+    return _growing([case.lookup(case.space.params(point)) for point in points], budget)
+
+
+TPE = "Optuna TPE"
+OURS: dict[str, Tuner] = {name: ours(name) for name in ("auto", "neighbors", "pso")}
+PEERS: dict[str, Tuner] = {
+    "5 neighbours, then TPE": ours("tpe"),
+    "greedy portfolio": portfolio,
+    TPE: partial(_optuna, samplers.TPESampler),
+    "Optuna GP": partial(_optuna, samplers.GPSampler),
+    "FLAML BlendSearch": flaml,
+    "RandomizedSearchCV": partial(_optuna, samplers.RandomSampler),
+    "GridSearchCV": grid,
+    "defaults": defaults,
+}
+
+
+def replay(tuner: Tuner, case: Case, seeds: int, budget: int) -> np.ndarray:
+    """Return the pick's CV regret and test loss, and the seconds of fitting, for each budget.
+
+    The result has shape (budget, 3), and is the mean over the seeds.
+    """
+    runs = []
+    for seed in range(seeds):
+        # Each dataset gets its own seeds, so that one lucky draw does not count for all.
+        tried = tuner(case, zlib.crc32(f"{case.name} {seed}".encode()) >> 1, budget)
+        picks = [cells[int(case.cv[cells].argmin())] for cells in tried]
+        seconds = [case.seconds[cells].sum() for cells in tried]
+        runs.append(np.column_stack([case.regret[picks], case.test[picks], seconds]))
+    return np.mean(runs, axis=0)

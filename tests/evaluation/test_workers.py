@@ -1,0 +1,86 @@
+import os
+import time
+
+import joblib
+import numpy as np
+import pytest
+from optuna.distributions import IntDistribution
+from optuna.pruners import MedianPruner
+from sklearn.dummy import DummyClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_info
+
+from warmstart import WarmStartSearchCV
+
+pytestmark = pytest.mark.filterwarnings("ignore::warmstart.ColdStartWarning")
+
+
+@pytest.mark.parametrize("options", [{}, {"batch_size": 3}, {"pruner": MedianPruner(2)}])
+@pytest.mark.parametrize(
+    ("model", "space"),
+    [(SVC(), None), (KNeighborsClassifier(), {"n_neighbors": IntDistribution(1, 60)})],
+)
+def test_results_do_not_depend_on_the_workers(iris, model, space, options):
+    def run(backend="loky", **more):
+        search = WarmStartSearchCV(model, space, n_iter=8, random_state=0, **options, **more)
+        with joblib.parallel_config(backend=backend):
+            results = search.fit(*iris).cv_results_
+        return results["params"], str(results["mean_test_score"])
+
+    assert run() == run(n_jobs=2) == run("threading", n_jobs=2) == run(timeout=600)
+
+
+def test_workers_live_through_a_search_and_share_the_cores(iris):
+    def scorer(model, X, y):
+        threads = max(pool["num_threads"] for pool in threadpool_info())
+        return {"pid": os.getpid(), "threads": threads}
+
+    search = WarmStartSearchCV(SVC(), n_iter=6, scoring=scorer, refit="pid", n_jobs=2).fit(*iris)
+
+    pids = {pid for i in range(5) for pid in search.cv_results_[f"split{i}_test_pid"]}
+    assert os.getpid() not in pids
+    assert len(pids) <= 2
+    assert search.cv_results_["mean_test_threads"].max() <= max(1, joblib.cpu_count() // 2)
+
+
+def test_an_error_in_a_worker_reaches_the_caller(iris):
+    search = WarmStartSearchCV(KNeighborsClassifier(), {"p": [-1]}, n_jobs=2, error_score="raise")
+
+    with pytest.raises(ValueError, match="'p' parameter"):
+        search.fit(*iris)
+
+
+def test_a_fit_that_hangs_in_native_code_is_stopped(iris):
+    model = SVC(kernel="poly", degree=7)
+    search = WarmStartSearchCV(model, {"gamma": [4000, 0.01]}, timeout=12, random_state=0)
+
+    results = search.fit(*iris).cv_results_
+
+    assert dict(zip(results["param_gamma"], results["status"], strict=True)) == {
+        4000: "timeout",
+        0.01: "complete",
+    }
+    assert search.best_params_ == {"gamma": 0.01}
+    assert search.score(*iris) > 0.3
+
+
+def test_no_finished_trial_is_a_timeout_error(iris):
+    search = WarmStartSearchCV(SVC(kernel="poly", degree=7), {"gamma": [4000]}, timeout=2)
+
+    with pytest.raises(TimeoutError, match="No candidate finished within timeout=2"):
+        search.fit(*iris)
+
+
+def test_a_timeout_ends_an_endless_search_and_refits(iris):
+    class Slow(DummyClassifier):
+        def fit(self, X, y):
+            time.sleep(0.02)
+            return super().fit(X, y)
+
+    space = {"random_state": IntDistribution(0, 10**9)}
+
+    search = WarmStartSearchCV(Slow(), space, n_iter=None, timeout=6).fit(*iris)
+
+    assert 1 < len(search.cv_results_["params"]) <= 60
+    assert np.array_equal(search.classes_, [0, 1, 2])
