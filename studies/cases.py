@@ -18,6 +18,7 @@ from warmstart.features import take_sample
 from warmstart.learners.svm import RbfSvm
 from warmstart.prior import Neighbor, Prior, find_neighbors
 from warmstart.prior.interpolation import Interpolator, typical_gap
+from warmstart.prior.neighbors import nearest
 from warmstart.prior.settings import stored_features as features_of
 from warmstart.space import Space
 
@@ -107,7 +108,36 @@ def stored_features(task: str) -> pd.DataFrame:
     return pd.DataFrame(catalog.features, catalog.names, names)
 
 
-def svm_case(name: str, ranges: Mapping[str, object] = CAREFUL) -> Case:
+def _others(name: str, candidates: Sequence[str]) -> dict[str, int]:
+    """Return the database ids of the candidates that a dataset may learn from."""
+    task = index().task[name]
+    catalog = database_for(name).catalog(RbfSvm.name, task, METRICS[task], [])
+    ids = dict(zip(catalog.names, catalog.ids, strict=True))
+    return {other: ids[other] for other in candidates if other in ids}
+
+
+def _load(name: str, ids: list[int], distances: np.ndarray, weights: np.ndarray) -> list[Neighbor]:
+    measures = [METRICS[index().task[name]], "fit_time", "capped"]
+    surfaces = MetaDatabase.shipped().surfaces(RbfSvm.name, ids, measures)
+    return [Neighbor("", "", *row) for row in zip(distances, weights, surfaces, strict=True)]
+
+
+def everyone(name: str) -> list[Neighbor]:
+    """Return all the datasets of other families, with equal weights."""
+    ids = list(_others(name, datasets("all", index().task[name])).values())
+    return _load(name, ids, np.zeros(len(ids)), np.full(len(ids), 1 / len(ids)))
+
+
+def neighbors_by(name: str, features: pd.DataFrame) -> list[Neighbor]:
+    """Return a dataset's neighbours among the rows of a table of meta-features."""
+    others = _others(name, list(features.index))
+    rows, distances, weights = nearest(
+        features.loc[list(others)].to_numpy(), features.loc[name].to_numpy()
+    )
+    return _load(name, np.array(list(others.values()))[rows].tolist(), distances, weights)
+
+
+def svm_case(name: str) -> Case:
     """Return a dataset's 399-point surface, with its neighbours from other families."""
     row = index().loc[name]
     grid = svm_surface.grid(row.task, extras=False)
@@ -130,7 +160,7 @@ def svm_case(name: str, ranges: Mapping[str, object] = CAREFUL) -> Case:
     return Case(
         name,
         row.task,
-        Space(ranges),
+        Space(CAREFUL),
         to_stored,
         embed,
         cells=embed(grid),

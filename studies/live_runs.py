@@ -20,7 +20,7 @@ from sklearn.model_selection import HalvingRandomSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR
 
-from studies import cases, corpus, tuners
+from studies import cases, corpus
 from warmstart import WarmStartSearchCV
 from warmstart.prior import Dataset
 from warmstart.search.plan import plan_search
@@ -136,7 +136,7 @@ def seeds_then_tpe(task: Task, n: int) -> np.ndarray:
 def portfolio(task: Task, n: int) -> np.ndarray:
     """A fixed greedy portfolio, which costs nothing to choose."""
     case = cases.svm_case(task.name)
-    prior = case.prior(np.random.default_rng(task.seed), tuners.everyone(task.name))
+    prior = case.prior(np.random.default_rng(task.seed), cases.everyone(task.name))
     chosen = [case.space.params(point) for point in prior.portfolio(n)]
     return optuna_search(task, n, lambda: [{f"svm__{k}": v for k, v in p.items()} for p in chosen])
 

@@ -12,8 +12,7 @@ from itertools import product
 import numpy as np
 from optuna import samplers
 
-from studies.cases import METRICS, Case, database_for, index
-from warmstart.learners.svm import RbfSvm
+from studies.cases import Case, everyone
 from warmstart.optimizers import make_sampler
 from warmstart.prior import Neighbor
 from warmstart.search.loop import Candidate, create_study
@@ -97,20 +96,13 @@ def flaml(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
     return _growing(cells, budget)
 
 
-def everyone(name: str) -> list[Neighbor]:
-    """Return all the datasets of other families, with equal weights."""
-    database, task = database_for(name), index().task[name]
-    catalog = database.catalog(RbfSvm.name, task, METRICS[task], [])
-    ids = [
-        i for i, n in zip(catalog.ids, catalog.names, strict=True) if index().variant[n] == "main"
-    ]
-    surfaces = database.surfaces(RbfSvm.name, ids, [METRICS[task], "fit_time", "capped"])
-    return [Neighbor("", "", 0.0, 1 / len(ids), surface) for surface in surfaces]
-
-
-def portfolio(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+def portfolio(
+    case: Case, seed: int, budget: int, neighbors: Sequence[Neighbor] = ()
+) -> list[Sequence[int]]:
     """One greedy portfolio for all datasets, with the benefit of our scale-free units."""
-    points = case.prior(np.random.default_rng(seed), everyone(case.name)).portfolio(budget)
+    points = case.prior(np.random.default_rng(seed), neighbors or everyone(case.name)).portfolio(
+        budget
+    )
     return _growing([case.lookup(case.space.params(point)) for point in points], budget)
 
 
@@ -129,9 +121,9 @@ PEERS: dict[str, Tuner] = {
 
 
 def replay(tuner: Tuner, case: Case, seeds: int, budget: int) -> np.ndarray:
-    """Return the pick's CV regret and test loss, and the seconds of fitting, for each budget.
+    """Return the pick's CV regret, test loss and CV loss, and the seconds of fitting.
 
-    The result has shape (budget, 3), and is the mean over the seeds.
+    The result has shape (budget, 4), and is the mean over the seeds.
     """
     runs = []
     for seed in range(seeds):
@@ -139,5 +131,7 @@ def replay(tuner: Tuner, case: Case, seeds: int, budget: int) -> np.ndarray:
         tried = tuner(case, zlib.crc32(f"{case.name} {seed}".encode()) >> 1, budget)
         picks = [cells[int(case.cv[cells].argmin())] for cells in tried]
         seconds = [case.seconds[cells].sum() for cells in tried]
-        runs.append(np.column_stack([case.regret[picks], case.test[picks], seconds]))
+        runs.append(
+            np.column_stack([case.regret[picks], case.test[picks], case.cv[picks], seconds])
+        )
     return np.mean(runs, axis=0)

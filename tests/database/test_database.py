@@ -55,7 +55,7 @@ def test_leaving_out_a_family_removes_all_its_problems_from_a_view():
 
     view = shipped.without(families=["wine_quality"]).without(families="iris")
 
-    assert not view.problems().name.str.match("iris|wine_quality").any()
+    assert not view.problems().name.str.match("iris$|iris |wine_quality").any()
     assert "wine_quality" not in view.catalog("rbf_svm", "regression", "nmse", []).families
     assert "iris" in set(shipped.problems().name)
 

@@ -109,7 +109,7 @@ def test_every_memory_budget_gives_the_same_scores(cache_size):
 def test_any_rbf_candidate_scores_as_in_grid_search(log_c, log_gamma, seed):
     X, y = make_classification(90, 6, flip_y=0.1, random_state=seed)
     grid = {"C": [10**log_c], "gamma": [10**log_gamma]}
-    weights = {"sample_weight": np.random.default_rng(seed).integers(1, 4, 90)}
+    weights = {"sample_weight": np.random.default_rng(seed).integers(seed % 2, 4, 90)}
 
     assert_same_as_grid_search(SVC(), grid, X, y, weights, scoring="roc_auc", tolerance=0.01)
     assert_same_as_grid_search(SVR(), grid, X, X[:, 0] + y, weights, tolerance=0.01)
@@ -118,7 +118,7 @@ def test_any_rbf_candidate_scores_as_in_grid_search(log_c, log_gamma, seed):
 @pytest.mark.filterwarnings("ignore:The scoring")
 def test_fit_parameters_reach_their_steps():
     weights = np.random.default_rng(0).exponential(size=178) ** 4
-    fit = {"standardscaler__sample_weight": weights, "svc__sample_weight": weights[::-1]}
+    fit = {"standardscaler__sample_weight": weights, "svc__sample_weight": 1 / weights}
 
     assert_same_as_grid_search(*CASES["kernels"], fit)
 

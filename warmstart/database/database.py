@@ -62,7 +62,7 @@ class MetaDatabase:
             known = {family for (family,) in db.execute("SELECT DISTINCT family FROM problems")}
         # A misspelt family would stay in, and flatter a benchmark.
         for family in sorted(left_out - known):
-            similar = get_close_matches(family, known, cutoff=0.5)
+            similar = sorted(k for k in known if family in k) or get_close_matches(family, known)
             hint = f" Similar names: {', '.join(similar)}." if similar else ""
             warnings.warn(
                 f"The database has no family {family!r} to leave out.{hint}", stacklevel=2

@@ -15,7 +15,7 @@ from sklearn import config_context, get_config
 
 from warmstart import _sklearn
 from warmstart.evaluation.stem import Stem, configure, find_learner, strip
-from warmstart.learners import Shortcut, learner_for
+from warmstart.learners import FoldData, Shortcut, learner_for
 
 
 class Fit(NamedTuple):
@@ -106,6 +106,7 @@ class Evaluator:
                 "plain_fit_time": fitted - ready + fold.seconds + saved,
                 "test_scores": self._score(model, X_test, fold.y_test, test),
                 "score_time": perf_counter() - fitted,
+                "train_scores": np.nan,
             }
             if self.return_train_score:
                 X, y = _sklearn.safe_split(self.estimator, self.X, self.y, train)
@@ -146,23 +147,28 @@ class Evaluator:
             return fold
         if learner := _shortcut_learner(stem.rest):
             fold.shortcut = learner.shortcut(
-                stem.X, stem.y, fold.X_test, self.memory, len(self.splits)
+                FoldData(stem.rest, stem.X, stem.y, stem.fit_params, fold.X_test),
+                self.memory,
+                len(self.splits),
             )
         return fold
 
     def _fit(self, fold: _Fold, params: dict[str, Any]) -> tuple[Any, Any, float]:
         stem = fold.stem
-        model = configure(stem.rest, strip(stem.prefix, params))
-        if fold.shortcut and (inputs := fold.shortcut.prepare(model)):
-            model.fit(inputs[0], stem.y, **stem.fit_params)
-            X_test, saved = inputs[1], fold.shortcut.seconds_saved(model)
+        params = strip(stem.prefix, params)
+        if fold.shortcut and (quick := fold.shortcut.fit(params)):
+            model, X_test, saved = quick
         else:
-            X, y, X_test, saved = stem.X, stem.y, fold.X_test, 0.0
+            model, X, y, X_test, saved = (
+                configure(stem.rest, params),
+                stem.X,
+                stem.y,
+                fold.X_test,
+                0.0,
+            )
             if fold.shortcut or not stem.is_empty:
                 # Estimators with copy=False would change what the next candidate gets.
-                X, y, X_test = (
-                    d.copy() if hasattr(d, "copy") else copy.deepcopy(d) for d in (X, y, X_test)
-                )
+                X, y, X_test = map(_copy, (X, y, X_test))
             model.fit(*((X,) if y is None else (X, y)), **stem.fit_params)
         return stem.join(model, transformed=fold.transformed), X_test, saved
 
@@ -175,3 +181,7 @@ def _shortcut_learner(estimator: Any) -> Any:
     """A subclass may fit in its own way, so only the exact classes get a shortcut."""
     learner = learner_for(estimator)
     return learner if learner and type(estimator) in learner.estimators else None
+
+
+def _copy(data: Any) -> Any:
+    return data.copy() if hasattr(data, "copy") else copy.deepcopy(data)

@@ -6,8 +6,9 @@ import copy
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import Pipeline
 
 
@@ -118,9 +119,9 @@ class Stem:
         return fitted
 
 
-class _TargetRecorder(RegressorMixin, BaseEstimator):
+class _TargetRecorder(DummyRegressor):
     """Stands in for the regressor, to learn exactly which y it would be given."""
 
-    def fit(self, X: Any, y: Any) -> _TargetRecorder:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> _TargetRecorder:
         self.y_ = y
         return self

@@ -40,4 +40,6 @@ def median_distance(distances: np.ndarray) -> float:
 def rbf(distances: np.ndarray, gamma: float, out: np.ndarray | None = None) -> np.ndarray:
     """Return the Gram matrix for these squared distances."""
     out = np.multiply(distances, -gamma, out=out)
-    return np.exp(np.maximum(out, _SMALLEST_EXPONENT, out=out), out=out)
+    if out.min() < _SMALLEST_EXPONENT:
+        np.maximum(out, _SMALLEST_EXPONENT, out=out)
+    return np.exp(out, out=out)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from warmstart.learners.base import Learner, Shortcut
+from warmstart.learners.base import FoldData, Learner, Shortcut
 from warmstart.learners.svm import RbfSvm
 
-__all__ = ["LEARNERS", "Learner", "Shortcut", "learner_for"]
+__all__ = ["LEARNERS", "FoldData", "Learner", "Shortcut", "learner_for"]
 
 LEARNERS: list[Learner] = [RbfSvm()]
 

@@ -4,24 +4,36 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from warmstart.features import Sample
 
 
+class FoldData(NamedTuple):
+    """One fold, as the unfitted `estimator` sees it."""
+
+    estimator: Any
+    X: Any
+    y: Any
+    fit_params: dict[str, Any]
+    X_test: Any
+
+
+class QuickFit(NamedTuple):
+    """A model that predicts from `X_test` what the plain fit would from the fold's test rows."""
+
+    model: Any
+    X_test: Any
+    seconds_saved: float  # an estimate, to plan for the refit
+
+
 class Shortcut(Protocol):
     """Work that all the candidates on one fold have in common."""
 
-    def prepare(self, estimator: Any) -> tuple[Any, Any] | None:
-        """Reconfigure `estimator`, and return training and test inputs that predict the same.
-
-        Return None, and leave the estimator alone, where the plain fit is needed.
-        """
-
-    def seconds_saved(self, fitted: Any) -> float:
-        """Estimate how much longer the plain fit would have taken."""
+    def fit(self, params: Mapping[str, Any]) -> QuickFit | None:
+        """Fit a candidate, or return None where it needs the plain fit."""
 
 
 class Learner(ABC):
@@ -58,6 +70,6 @@ class Learner(ABC):
     def embed(self, stored: Mapping[str, np.ndarray]) -> np.ndarray:
         """Return coordinates in which a unit step is about the least that changes a score."""
 
-    def shortcut(self, X: Any, y: Any, X_test: Any, memory: float, n_folds: int) -> Shortcut | None:
+    def shortcut(self, fold: FoldData, memory: float, n_folds: int) -> Shortcut | None:
         """Return the work to share on one of `n_folds` folds, within `memory` bytes for all."""
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
@@ -10,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from optuna.distributions import FloatDistribution
 from scipy import sparse
+from sklearn import config_context
 from sklearn.svm import SVC, SVR
 from sklearn.utils import check_array, check_X_y
 
 from warmstart.features import Sample
 from warmstart.features.distances import distance_spread, rbf, squared_distances
-from warmstart.learners.base import Learner, Shortcut
+from warmstart.learners.base import FoldData, Learner, QuickFit, Shortcut
 
 
 class Units(NamedTuple):
@@ -83,44 +85,56 @@ class RbfSvm(Learner):
         gamma, C = np.log2(np.clip([stored["gamma"], stored["C"]], 1e-30, 1e30))
         return np.column_stack([gamma, C, 3 * third])
 
-    def shortcut(self, X: Any, y: Any, X_test: Any, memory: float, n_folds: int) -> Shortcut | None:
+    def shortcut(self, fold: FoldData, memory: float, n_folds: int) -> Shortcut | None:
         # The plain fit reports bad input, in the words that users know.
         with contextlib.suppress(ValueError, TypeError):
-            X, _ = check_X_y(X, y, accept_sparse="csr", dtype=np.float64)
-            X_test = check_array(X_test, accept_sparse="csr", dtype=np.float64)
+            X, _ = check_X_y(fold.X, fold.y, accept_sparse="csr", dtype=np.float64)
+            X_test = check_array(fold.X_test, accept_sparse="csr", dtype=np.float64)
             size = 8 * X.shape[0] * (X.shape[0] + X_test.shape[0])
             if size <= memory and X.shape[1] == X_test.shape[1]:
-                return SharedKernel(X, X_test, keep_distances=size * (n_folds + 1) <= memory)
+                fold = fold._replace(X=X, X_test=X_test)
+                return SharedKernel(fold, keep_distances=size * (n_folds + 1) <= memory)
         return None
 
 
 class SharedKernel:
     """Hands LibSVM each candidate's Gram matrix, from distances computed once if they fit."""
 
-    def __init__(self, X: Any, X_test: Any, *, keep_distances: bool) -> None:
-        self._n_rows, self._n_columns = X.shape
+    def __init__(self, fold: FoldData, *, keep_distances: bool) -> None:
+        X = fold.X
+        self._fold = fold
         self._width = X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]
         self._named_gammas = _named_gammas(X, X.shape[1])
-        self._rows = (sparse.vstack if sparse.issparse(X) else np.vstack)([X, X_test])
         self._distances = self._measure() if keep_distances else None
 
     def _measure(self) -> np.ndarray:
-        return squared_distances(self._rows, self._rows[: self._n_rows])
+        X, X_test = self._fold.X, self._fold.X_test
+        return squared_distances(
+            (sparse.vstack if sparse.issparse(X) else np.vstack)([X, X_test]), X
+        )
 
-    def prepare(self, estimator: Any) -> tuple[Any, Any] | None:
-        gamma = _floats(np.array([estimator.gamma], object), self._named_gammas).item()
-        if estimator.kernel != "rbf" or not 0 <= gamma < np.inf:
+    def fit(self, params: Mapping[str, Any]) -> QuickFit | None:
+        fold, n = self._fold, self._fold.X.shape[0]
+        # On small data, `clone` and `set_params` would take longer than the solver.
+        model = copy.copy(fold.estimator)
+        vars(model).update(copy.deepcopy(params))
+        gamma = _floats(np.array([model.gamma], object), self._named_gammas).item()
+        if model.kernel != "rbf" or not 0 <= gamma < np.inf or self._drops_rows():
             return None
         if self._distances is None:
             gram = rbf(distances := self._measure(), gamma, out=distances)
         else:
             gram = rbf(self._distances, gamma)
-        estimator.kernel = "precomputed"
-        return gram[: self._n_rows], gram[self._n_rows :]
+        model.kernel = "precomputed"
+        with config_context(assume_finite=True):
+            model.fit(gram[:n], fold.y, **fold.fit_params)
+        # LibSVM would have computed at least one kernel column for each support vector.
+        return QuickFit(model, gram[n:], len(model.support_) * n * (2e-8 + 5e-10 * self._width))
 
-    def seconds_saved(self, fitted: Any) -> float:
-        # LibSVM computes at least one kernel column for each support vector.
-        return len(fitted.support_) * self._n_rows * (2e-8 + 5e-10 * self._width)
+    def _drops_rows(self) -> bool:
+        """LibSVM drops rows of no weight, and then reads the wrong columns of a Gram matrix."""
+        weights = self._fold.fit_params.get("sample_weight")
+        return weights is not None and not np.all(np.asarray(weights) > 0)
 
 
 def _named_gammas(X: Any, n_columns: int) -> dict[str, float]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import threading
 
 import numpy as np
 from optuna.samplers import BaseSampler, TPESampler
@@ -32,10 +33,16 @@ def make_sampler(
 ) -> Optimizer:
     """Return the sampler for one search; with no prior, it starts cold."""
     if isinstance(optimizer, BaseSampler):
-        # Samplers keep state, and nothing may carry over from one fit to the next.
-        return Seeded(space, prior, rng, copy.deepcopy(optimizer), type(optimizer).__name__)
+        return Seeded(space, prior, rng, _copy(optimizer), type(optimizer).__name__)
     if optimizer == "tpe":
         # Seeds count as start-up trials, so Optuna's ten would add five random ones.
         tpe = TPESampler(n_startup_trials=N_SEEDS if prior else 10, seed=int(rng.integers(2**31)))
         return Seeded(space, prior, rng, tpe, "tpe")
     return _OWN[optimizer](space, prior, rng)
+
+
+def _copy(sampler: BaseSampler) -> BaseSampler:
+    """Samplers keep state, which must not carry over to the next fit. Some hold a lock too."""
+    kinds = {type(make()): make for make in (threading.Lock, threading.RLock)}
+    locks = {id(v): kinds[type(v)]() for v in vars(sampler).values() if type(v) in kinds}
+    return copy.deepcopy(sampler, locks)

@@ -1,8 +1,13 @@
-"""The default optimiser: Bayesian optimisation that the neighbours guide throughout."""
+"""The default optimiser: Bayesian optimisation that the neighbours guide throughout.
+
+The constants here and in `surrogate` were chosen by replay on the `develop` families.
+Halving or doubling any one of them changes little.
+"""
 
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import ndtr
 
 from warmstart.optimizers.base import History, Optimizer, Proposal
 from warmstart.optimizers.surrogate import Inputs, Surrogate
@@ -10,13 +15,12 @@ from warmstart.prior import Forecast, Prior
 from warmstart.prior.prior import NEUTRAL, POOL
 from warmstart.space import Space, is_new
 
-THRIFT = 0.25
-SCATTER = 0.05
-COLD_SCATTER = 0.4
-HALF_LIFE = 20
-POWER = 3
-MARGIN = 0.04
+_THRIFT = 0.3  # a candidate of ten times the cost must promise twice as much
+_MARGIN = 0.04  # smaller gains are not worth a trial
+_HALF_LIFE = 18  # trials, after which the neighbours count for half
+_SCATTER, _COLD_SCATTER = 0.08, 0.4  # of a regret, around what the neighbours expect
 _COLD_TRIALS = 5
+_FAILED_OPENINGS = 3
 _MOST_TRIALS = 200  # that the surrogate is fitted to
 _FRESH = 96
 
@@ -32,47 +36,36 @@ class Auto(Optimizer):
         self._surrogate = Surrogate(self._weights, space.embed(self._pool.points[:1]).shape[1])
         self._scatter = rng.standard_normal((len(self._weights), _MOST_TRIALS))
 
-    def _forecast(self, points: np.ndarray) -> Forecast:
-        if self._prior:
-            return self._prior.forecast(points)
-        return Forecast.neutral(points, len(self._weights))
-
-    def _inputs(self, forecast: Forecast, trust: float) -> Inputs:
-        regrets = trust * forecast.regrets + (1 - trust) * NEUTRAL
-        return Inputs(self._space.embed(forecast.points), regrets, 1 - trust * forecast.covered)
-
     def _propose(self, history: History) -> Proposal:
         if np.isnan(history.scores).all() or (not self._prior and len(history) < _COLD_TRIALS):
             return self._opening(history)
         # A running trial counts as middling, which sends a batch's other trials elsewhere.
         scores = np.where(history.running, np.nanmedian(history.scores), history.comparable)
         order = np.argsort(-scores, kind="stable")
-        # One forecast serves the trials that are new and the fresh candidates.
-        latest = history.points[len(self._tried.points) :]
-        forecast = self._forecast(np.vstack([latest, self._fresh(history.points[order[:3]])]))
-        is_trial = np.arange(len(forecast.points)) < len(latest)
-        self._tried = self._tried.join(forecast.take(is_trial))
-        options = self._pool.join(forecast.take(~is_trial))
-        options = options.take(is_new(options.points, history.points))
+        options = self._options(history, order[:3])
         if not len(options.points):
             return self._random()
-
         if len(order) > _MOST_TRIALS:
             half = _MOST_TRIALS // 2
             order = np.append(order[:half], np.sort(order[half:])[-half:])
-        trust = 1 / (1 + (len(history) / HALF_LIFE) ** POWER)
-        tried = self._inputs(self._tried.take(order), trust)
-        regrets, target = self._as_regrets(scores[order], tried)
-        self._surrogate.fit(tried, regrets)
-        worth = self._surrogate.expected_improvement(self._inputs(options, trust), target - MARGIN)
-        ranking = np.argsort(-worth * np.exp(-THRIFT * options.log_cost))
+            order = order[np.argsort(-scores[order], kind="stable")]
+
+        tried = self._tried.take(order)
+        trust = self._trust(tried, scores[order])
+        inputs = self._inputs(tried, trust)
+        ladder = self._ladder(inputs)
+        self._surrogate.fit(inputs, _share_among_ties(ladder, scores[order]))
+        # Aiming at the top rung, not at the mean of tied ones, leads away from plateaus.
+        gain = self._surrogate.expected_improvement(
+            self._inputs(options, trust), ladder[0] - _MARGIN
+        )
+        ranking = np.argsort(-gain * np.exp(-_THRIFT * trust * options.log_cost))
         self._promising = options.take(ranking[:4])
         return options.points[ranking[0]], "surrogate"
 
     def _opening(self, history: History) -> Proposal:
         """Choose without scores. If the prior's first few all fail, look elsewhere."""
-        n_failed = np.count_nonzero(~history.running)
-        if self._prior and n_failed < 3:
+        if self._prior and np.count_nonzero(~history.running) < _FAILED_OPENINGS:
             points = self._prior.portfolio(len(history) + 1)
             if (new := is_new(points, history.points)).any():
                 return points[new][0], "prior"
@@ -80,24 +73,58 @@ class Auto(Optimizer):
             return self._pool.points[len(history)], "random"
         return self._random()
 
-    def _fresh(self, best: np.ndarray) -> np.ndarray:
-        """Return candidates around the best trials and the last step's favourites, and anywhere."""
+    def _options(self, history: History, best: np.ndarray) -> Forecast:
+        """Return the untried candidates to choose from, and note the latest trials."""
         rng, space = self._rng, self._space
-        if len(self._pool.points) == space.size:
-            return best[:0]
-        centres = np.vstack([best[:1], best, self._promising.points])
-        radii = np.exp(rng.uniform(np.log(0.01), np.log(0.25), (_FRESH, 1)))
-        near = space.around(centres[np.arange(_FRESH) % len(centres)], radii, rng)
-        return np.vstack([near, space.snap(rng.random((_FRESH // 4, len(space.axes))))])
+        latest = history.points[len(self._tried.points) :]
+        points = [latest]
+        if len(self._pool.points) < space.size:
+            centres = np.vstack([history.points[best], self._promising.points])
+            centres = np.vstack([centres[:1], centres])[np.arange(_FRESH) % (len(centres) + 1)]
+            radii = np.exp(rng.uniform(np.log(0.01), np.log(0.25), (_FRESH, 1)))
+            anywhere = space.snap(rng.random((_FRESH // 4, len(space.axes))))
+            points += [space.around(centres, radii, rng), anywhere]
+        forecast = self._forecast(np.vstack(points))
+        self._tried = self._tried.join(forecast.take(np.arange(len(latest))))
+        options = self._pool.join(forecast)
+        return options.take(is_new(options.points, history.points))
 
-    def _as_regrets(self, scores: np.ndarray, tried: Inputs) -> np.ndarray:
-        """Give the k-th best trial the regret that the prior expects of the k-th best of them.
+    def _forecast(self, points: np.ndarray) -> Forecast:
+        if self._prior:
+            return self._prior.forecast(points)
+        return Forecast.neutral(points, len(self._weights))
 
-        Only the order of the scores is used, so any metric works, at any scale, and one
-        terrible score cannot flatten the differences between the good ones.
+    def _trust(self, tried: Forecast, scores: np.ndarray) -> float:
+        """Return how much the neighbours still count.
+
+        Trust fades as trials accumulate, and at once if the trials contradict the neighbours,
+        so that a misleading database ends in a cold search.
         """
-        scatter = (SCATTER + COLD_SCATTER * tried.ignorance) * self._scatter[:, : len(scores)]
-        expected = self._weights @ np.sort(tried.regrets + scatter, axis=1)
-        _, tie, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
-        totals = np.add.reduceat(expected, np.cumsum(sizes) - sizes)
-        return (totals / sizes)[tie], expected[0]
+        expected = self._weights @ tried.regrets
+        expected -= expected.mean()
+        ranks = _share_among_ties(np.linspace(-1, 1, len(scores)), scores)
+        correlation = expected @ ranks / (np.linalg.norm(expected) * np.linalg.norm(ranks) + 1e-9)
+        return ndtr(2 + correlation * np.sqrt(len(scores) - 1)) / (
+            1 + (len(scores) / _HALF_LIFE) ** 3
+        )
+
+    def _inputs(self, forecast: Forecast, trust: float) -> Inputs:
+        regrets = trust * forecast.regrets + (1 - trust) * NEUTRAL
+        return Inputs(self._space.embed(forecast.points), regrets, 1 - trust * forecast.covered)
+
+    def _ladder(self, tried: Inputs) -> np.ndarray:
+        """Return the regret that the prior expects of the best of these points, the second, ...
+
+        The trials get these values in the order of their scores. As only that order counts,
+        any metric works at any scale, and one terrible score cannot flatten the good ones.
+        """
+        scatter = (_SCATTER + _COLD_SCATTER * tried.ignorance) * self._scatter[
+            :, : len(tried.ignorance)
+        ]
+        return self._weights @ np.sort(tried.regrets + scatter, axis=1)
+
+
+def _share_among_ties(values: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Average the values of equal scores."""
+    _, tie, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+    return (np.bincount(tie, values) / sizes)[tie]

@@ -6,7 +6,7 @@ With r_j(x) the regret of neighbour j, and m their weighted mean, the new proble
 
 Inferring the a_j reweights the neighbours by how well they agree with the trials. `smooth`
 is a Matern process for what they do not explain, and `rough` a short-range one for the noise
-of cross-validation, which is shared by candidates that are almost the same.
+of cross-validation, which candidates that are almost the same have in common.
 """
 
 from __future__ import annotations
@@ -19,13 +19,11 @@ from scipy.special import ndtr
 
 from warmstart.features.distances import squared_distances
 
-SLOPE = 0.25
-SMOOTH, ROUGH, LENGTH = 0.25, 0.05, 0.3
-ROUGH_LENGTH = 0.03
-DOUBT = 1.0  # standard deviation of the log of SMOOTH, ROUGH and each LENGTH
-UNCOVERED = 2.0
-EXPLORATION = 1.0
-_STEPS = 3
+# Standard deviations in regret, and lengths in the unit cube. The kernel's three are only
+# the medians of log-normal priors, whose log has standard deviation 1.
+_CONSTANT, _SLOPE = 3.0, 0.25
+_SMOOTH, _ROUGH, _LENGTH = 0.25, 0.05, 0.3
+_ROUGH_SHARE_OF_LENGTH = 0.1
 
 
 class Inputs(NamedTuple):
@@ -33,7 +31,7 @@ class Inputs(NamedTuple):
 
     coordinates: np.ndarray
     regrets: np.ndarray  # (n_neighbors, n_points)
-    ignorance: np.ndarray  # from 0 where the neighbours are trusted to 1 where they say nothing
+    ignorance: np.ndarray  # from 0, where the neighbours are trusted, to 1
 
 
 class Surrogate:
@@ -42,61 +40,59 @@ class Surrogate:
     def __init__(self, weights: np.ndarray, n_coordinates: int) -> None:
         self._weights = weights
         # Distances grow with the number of dimensions, and so should the lengths.
-        length = LENGTH * np.sqrt(max(n_coordinates, 2) / 2)
-        self._usual = np.log([SMOOTH, ROUGH, *[length] * n_coordinates])
+        length = _LENGTH * np.sqrt(max(n_coordinates, 2) / 2)
+        self._usual = np.log([_SMOOTH, _ROUGH, *[length] * n_coordinates])
         self._logs = self._usual.copy()
 
     def _basis(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
-        """Return the prior mean, and rows whose inner products are the prior covariance."""
+        """Return the prior mean, and columns whose inner products are the prior covariance."""
         mean = self._weights @ inputs.regrets
         deviations = np.sqrt(self._weights)[:, None] * (inputs.regrets - mean)
-        return mean, np.vstack([deviations, SLOPE * mean, np.full(len(mean), 3.0)])
+        return mean, np.vstack([deviations, _SLOPE * mean, np.full(len(mean), _CONSTANT)])
+
+    def _amplitude(self, inputs: Inputs) -> np.ndarray:
+        return np.exp(self._logs[0]) * (1 + inputs.ignorance)
 
     def _generic(self, a: Inputs, b: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the smooth covariance, its factor for length gradients, and the rough one."""
-        smooth, rough, *lengths = np.exp(self._logs)
+        _, rough, *lengths = np.exp(self._logs)
         r = np.sqrt(squared_distances(a.coordinates / lengths, b.coordinates / lengths))
-        decay = np.outer(smooth * amplitude(a), smooth * amplitude(b)) * np.exp(-np.sqrt(3) * r)
-        close = rough**2 * np.exp(-r * (LENGTH / ROUGH_LENGTH))
+        decay = np.outer(self._amplitude(a), self._amplitude(b)) * np.exp(-np.sqrt(3) * r)
+        close = rough**2 * np.exp(np.maximum(r / -_ROUGH_SHARE_OF_LENGTH, -50))
         return (1 + np.sqrt(3) * r) * decay, 3 * decay, close
 
     def fit(self, inputs: Inputs, regrets: np.ndarray) -> None:
         """Condition on the trials, after a few steps up the parameters' posterior density."""
         self._inputs = inputs
-        mean, self._rows = self._basis(inputs)
-        known = self._rows.T @ self._rows
-        n_steps = _STEPS if len(mean) < 60 else 1
-        for step in range(n_steps + 1):
+        mean, self._basis_of_trials = self._basis(inputs)
+        known = self._basis_of_trials.T @ self._basis_of_trials
+        # By the time that steps are costly, each trial moves the optimum little.
+        for steps_left in range(3 if len(mean) < 60 else 1, -1, -1):
             smooth, decay, close = self._generic(inputs, inputs)
             close.flat[:: len(mean) + 1] += 0.1 * close[0, 0] + 1e-6
             factor, _ = lapack.dpotrf(known + smooth + close, lower=True)
             self._root, _ = lapack.dtrtri(factor, lower=True)
             self._whitened = self._root @ (regrets - mean)
-            if step == n_steps:
-                break
-            alpha = self._root.T @ self._whitened
-            surprise = np.outer(alpha, alpha) - self._root.T @ self._root
-            pull, x = surprise * decay, inputs.coordinates / np.exp(self._logs[2:])
-            by_length = pull.sum(axis=1) @ x**2 - (x * (pull @ x)).sum(axis=0)
-            gradient = np.array([np.vdot(surprise, smooth), np.vdot(surprise, close), *by_length])
-            gradient -= (self._logs - self._usual) / DOUBT**2
-            self._logs += np.clip(gradient / (1 / DOUBT**2 + len(mean) / 2), -0.3, 0.3)
+            if steps_left:
+                self._climb(smooth, decay, close)
+
+    def _climb(self, smooth: np.ndarray, decay: np.ndarray, close: np.ndarray) -> None:
+        """Take one gradient step (Rasmussen and Williams, equation 5.9)."""
+        alpha = self._root.T @ self._whitened
+        surprise = np.outer(alpha, alpha) - self._root.T @ self._root
+        pull, x = surprise * decay, self._inputs.coordinates / np.exp(self._logs[2:])
+        by_length = pull.sum(axis=1) @ x**2 - (x * (pull @ x)).sum(axis=0)
+        gradient = np.array([np.vdot(surprise, smooth), np.vdot(surprise, close), *by_length])
+        gradient -= self._logs - self._usual
+        self._logs += np.clip(gradient / (1 + len(alpha) / 2), -0.3, 0.3)
 
     def expected_improvement(self, inputs: Inputs, target: float) -> np.ndarray:
-        """Return how far each point is expected to lower the best regret so far."""
-        mean, rows = self._basis(inputs)
+        """Return how far below `target` each point's regret is expected to reach."""
+        mean, basis = self._basis(inputs)
         smooth, _, close = self._generic(self._inputs, inputs)
-        explained = self._root @ (self._rows.T @ rows + smooth + close)
-        variances = np.exp(2 * self._logs[:2])
-        variance = (
-            np.square(rows).sum(axis=0) + variances[0] * amplitude(inputs) ** 2 + variances[1]
-        )
-        variance -= np.square(explained).sum(axis=0)
-        sd = EXPLORATION * np.sqrt(np.maximum(variance, 1e-12))
+        explained = self._root @ (self._basis_of_trials.T @ basis + smooth + close)
+        variance = np.square(basis).sum(axis=0) - np.square(explained).sum(axis=0)
+        variance += self._amplitude(inputs) ** 2 + np.exp(2 * self._logs[1])
+        sd = np.sqrt(np.maximum(variance, 1e-12))
         z = (target - mean - self._whitened @ explained) / sd
         return sd * (z * ndtr(z) + np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi))
-
-
-def amplitude(inputs: Inputs) -> np.ndarray:
-    """Return how much room for surprise each point has; more where no neighbour has been."""
-    return 1 + (UNCOVERED - 1) * inputs.ignorance

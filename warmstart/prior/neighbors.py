@@ -38,7 +38,7 @@ def nearest(stored: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.nd
     counts = np.maximum(known.sum(axis=0), 1)
     deviations = stored - stored.sum(axis=0, where=known) / counts
     spread = np.sqrt(np.square(deviations).sum(axis=0, where=known) / counts)
-    gaps = np.abs(stored - features) / np.where(spread > 1e-6, spread, np.inf)
+    gaps = np.abs(stored - features) / np.where(spread > 1e-6, spread, np.nan)
     shared = np.isfinite(gaps)
     # With no feature in common, a problem is as far off as a random one.
     distances = np.where(

@@ -151,6 +151,12 @@ return_train_score
         self.batch_size = batch_size
         self.cache_size = cache_size
 
+    def __sklearn_clone__(self) -> Self:
+        # Optuna's genetic samplers cannot be deep-copied, and `fit` never changes the original.
+        plain = copy.copy(self)
+        plain.optimizer = "auto"
+        return BaseSearchCV.__sklearn_clone__(plain).set_params(optimizer=self.optimizer)
+
     @_sklearn.fit_context(prefer_skip_nested_validation=False)
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search, and then refit the best candidate on all the rows.

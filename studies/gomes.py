@@ -1,0 +1,72 @@
+"""Reproduce Gomes et al. (2012) on our regression datasets: ``python -m studies.gomes``.
+
+As in the paper, the space is the 399-point grid, a dataset is one past problem, and the
+17 meta-features find the neighbours. Each dataset's family is left out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from studies import cases, replays, svm_surface, tuners
+from studies.cases import Case
+from studies.features import feature_table
+from warmstart.space import Space
+
+REPETITIONS, BUDGET = 10, 50
+
+
+def paper_case(name: str) -> Case:
+    """Return a dataset as the paper would have set it up."""
+    case, index = cases.svm_case(name), cases.index()
+    spread = case.to_stored({"gamma": np.ones(1), "C": np.ones(1)})["gamma"][0]
+    grid = {
+        "gamma": 2.0 ** np.array(svm_surface.LOG2_GAMMA) / spread,
+        "C": 2.0 ** np.array(svm_surface.LOG2_C),
+    }
+    features = feature_table("gomes", case.task).loc[cases.datasets("all", case.task)]
+    return replace(
+        case,
+        space=Space(grid),
+        neighbors=cases.neighbors_by(name, features),
+        default={"C": 1.0, "gamma": 1 / index["columns"][name]},
+    )
+
+
+def _optimum(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
+    return [[int(case.cv.argmin())]] * budget
+
+
+TUNERS: dict[str, tuners.Tuner] = {
+    "Hybrid-PSO": tuners.ours("pso"),
+    "PSO": tuners.ours("pso", warm=False),
+    "meta-learning": tuners.ours("neighbors"),
+    "hybrid tabu search": tuners.ours("tabu"),
+    "LibSVM default": tuners.defaults,
+    "optimum": _optimum,
+}
+
+
+def overview(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the mean of the minimum NMSE, by the number of configurations tried."""
+    return table.pivot_table("cv", "tuner", "trials", sort=False)[[1, 5, 10, 20, 30, 50]]
+
+
+def main() -> None:
+    """Run the command."""
+    args = replays.arguments(__doc__)
+    names = cases.datasets("all", "regression")
+    options = {"seeds": REPETITIONS, "budget": BUDGET, "jobs": args.jobs}
+    table = replays.run(
+        "gomes", paper_case, names, TUNERS, fresh=list(TUNERS) * args.fresh, **options
+    )
+    replays.write("gomes", table.drop(columns=["test", "seconds"]))
+    print(overview(table).round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()

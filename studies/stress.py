@@ -1,0 +1,52 @@
+"""Replay "auto" where the database is sparse or wrong: ``python -m studies.stress``.
+
+The SVM cases are the set-aside families. The boosting table has `develop` families only.
+"""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from studies import cases, replays, stress_cases, summary, tuners
+
+CASES = {
+    "thinned": stress_cases.thinned,
+    "shifted": stress_cases.shifted,
+    "upside down": stress_cases.misleading,
+    "boosting": stress_cases.boosting,
+}
+
+
+def overview(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the regrets of each kind of case, and whether they end behind cold TPE's."""
+    parts = {}
+    for kind, part in table.groupby("kind", sort=False):
+        result = summary.overview(part, tuners.TPE, (10, 50))
+        parts[kind] = result[["regret at 10", "regret at 50", "trials to regret"]]
+    return pd.concat(parts)
+
+
+def main() -> None:
+    """Run the command."""
+    args = replays.arguments(__doc__)
+    compared = {"auto": tuners.OURS["auto"], tuners.TPE: tuners.PEERS[tuners.TPE]}
+    options = {"seeds": 3, "budget": 50, "jobs": args.jobs, "fresh": ["auto"] * args.fresh}
+    tables = []
+    for kind, make_case in CASES.items():
+        names = [
+            name
+            for task in cases.METRICS
+            for name in (
+                stress_cases.boosting_losses(task)
+                if kind == "boosting"
+                else cases.datasets("report", task)
+            )
+        ]
+        tables.append(replays.run(kind, make_case, names, compared, **options).assign(kind=kind))
+    table = pd.concat(tables)
+    replays.write("stress", table)
+    print(overview(table).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
