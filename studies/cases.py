@@ -47,6 +47,7 @@ class Case:
     seconds: np.ndarray
     neighbors: Sequence[Neighbor] = ()
     default: Mapping[str, float] = field(default_factory=dict)
+    complexity: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def locate(self, points: np.ndarray) -> np.ndarray:
         """Return the coordinates of points of the space."""
@@ -63,7 +64,7 @@ class Case:
     def prior(self, rng: np.random.Generator, neighbors: Sequence[Neighbor] = ()) -> Prior:
         """Return the prior that a search would have."""
         neighbors = neighbors or self.neighbors
-        interpolator = Interpolator(neighbors, METRICS[self.task], self.embed)
+        interpolator = Interpolator(neighbors, [METRICS[self.task]], self.embed)
         return Prior(self.space, neighbors, interpolator, self.locate, rng)
 
     @cached_property
@@ -117,7 +118,7 @@ def _others(name: str, candidates: Sequence[str]) -> dict[str, int]:
 
 
 def _load(name: str, ids: list[int], distances: np.ndarray, weights: np.ndarray) -> list[Neighbor]:
-    measures = [METRICS[index().task[name]], "fit_time", "capped"]
+    measures = [METRICS[index().task[name]], "complexity", "fit_time", "capped"]
     surfaces = MetaDatabase.shipped().surfaces(RbfSvm.name, ids, measures)
     return [Neighbor("", "", *row) for row in zip(distances, weights, surfaces, strict=True)]
 
@@ -144,6 +145,7 @@ def svm_case(name: str) -> Case:
     with np.load(MEASUREMENTS / "svm" / "main" / f"{name}.npz") as measured:
         losses = measured[METRICS[row.task]][:, : len(grid)].astype(float)
         seconds = (measured["fit_time"] + measured["predict_time"])[:-1, : len(grid)].sum(axis=0)
+        complexity = measured["complexity"][:-1, : len(grid)].astype(float).mean(axis=0)
         spread = float(measured["spread"])
     third = grid.columns[2]
     usual = grid[third][0]
@@ -154,7 +156,7 @@ def svm_case(name: str) -> Case:
 
     features = stored_features(row.task).loc[name].to_dict()
     neighbors = find_neighbors(
-        [database_for(name)], RbfSvm.name, row.task, METRICS[row.task], features
+        [database_for(name)], RbfSvm.name, row.task, [METRICS[row.task], "complexity"], features
     )
     embed = RbfSvm().embed
     return Case(
@@ -168,5 +170,6 @@ def svm_case(name: str) -> Case:
         test=losses[-1],
         seconds=seconds,
         neighbors=neighbors,
+        complexity=complexity,
         default={"C": 1.0, "gamma": 1 / (row["columns"] * row.variance)},
     )

@@ -126,7 +126,7 @@ def seeds_then_tpe(task: Task, n: int) -> np.ndarray:
     def seeds() -> list[Any]:
         dataset = Dataset(task.split.X, task.split.y, task.cv[0][0])
         rng = np.random.default_rng(task.seed)
-        space, prior = plan_search(task.model, SPACE, dataset, None, database, rng)
+        space, prior = plan_search(task.model, SPACE, dataset, [None], database, rng)
         assert prior
         return [space.params(point) for point, _ in prior.seeds(5)]
 

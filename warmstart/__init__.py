@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from warmstart.database import MetaDatabase
     from warmstart.features import meta_features
     from warmstart.prior import nmse_scorer
-    from warmstart.search import ColdStartWarning, WarmStartSearchCV, suggest
+    from warmstart.search import ColdStartWarning, ParetoSearchCV, WarmStartSearchCV, suggest
 
 __all__ = [
     "ColdStartWarning",
     "MetaDatabase",
+    "ParetoSearchCV",
     "WarmStartSearchCV",
     "meta_features",
     "nmse_scorer",
@@ -24,6 +25,7 @@ __all__ = [
 _MODULES = {
     "ColdStartWarning": "search",
     "MetaDatabase": "database",
+    "ParetoSearchCV": "search",
     "WarmStartSearchCV": "search",
     "meta_features": "features",
     "nmse_scorer": "prior",

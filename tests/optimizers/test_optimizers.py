@@ -28,7 +28,7 @@ SAMPLERS = {
 def run(iris, optimizer, database, objective, n, space=SPACE, seed=0):
     """Optimise a formula, with the prior of an SVC on iris."""
     rng = np.random.default_rng(seed)
-    space, prior = plan_search(SVC(), space, Dataset(*iris), None, database, rng)
+    space, prior = plan_search(SVC(), space, Dataset(*iris), [None], database, rng)
     optimizer = SAMPLERS[optimizer]() if optimizer in SAMPLERS else optimizer
     study, candidates = create_study(make_sampler(optimizer, space, prior, rng)), []
     for _ in range(n):
@@ -97,9 +97,9 @@ def test_tpe_takes_over_right_after_the_seeds(iris, bowl_database):
 
 def test_one_seed_still_gives_a_swarm_of_ten_distinct_particles(iris):
     rng = np.random.default_rng(0)
-    space, prior = plan_search(SVC(), SPACE, Dataset(*iris), None, None, rng)
+    space, prior = plan_search(SVC(), SPACE, Dataset(*iris), [None], None, rng)
     swarm = make_sampler("pso", space, prior, rng)
-    swarm.size, swarm._seeds = 10, prior.seeds(1)
+    swarm.n_seeds, swarm._seeds = 10, prior.seeds(1)
     study = create_study(swarm)
 
     first = [Candidate.ask(study, space) for _ in range(10)]

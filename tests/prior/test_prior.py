@@ -27,14 +27,14 @@ def test_distance_uses_the_features_that_both_sides_have():
 
 
 def test_interpolation_follows_a_surface_between_its_points(bowl_database):
-    neighbors = find_neighbors([bowl_database(0, 5)], "rbf_svm", "classification", "accuracy", {})
+    neighbors = find_neighbors([bowl_database(0, 5)], "rbf_svm", "classification", ["accuracy"], {})
     interpolator = Interpolator(
-        neighbors, "accuracy", lambda c: np.log2(np.column_stack([c["gamma"], c["C"]]))
+        neighbors, ["accuracy"], lambda c: np.log2(np.column_stack([c["gamma"], c["C"]]))
     )
 
     losses, _, outside = interpolator(np.array([[3.5, 9.5], [-5.5, 0.5], [11.0, 5.0]]))
 
-    assert losses[1] == pytest.approx(np.hypot([3.5, 5.5, 8], [4.5, 4.5, 0]) / 40, rel=0.03)
+    assert losses[0, 1] == pytest.approx(np.hypot([3.5, 5.5, 8], [4.5, 4.5, 0]) / 40, rel=0.03)
     assert outside.tolist() == [0, 0, 3]
 
 

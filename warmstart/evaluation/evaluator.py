@@ -14,6 +14,7 @@ import numpy as np
 from sklearn import config_context, get_config
 
 from warmstart import _sklearn
+from warmstart.evaluation.costs import Complexity, FitTime
 from warmstart.evaluation.stem import Stem, configure, find_learner, strip
 from warmstart.learners import FoldData, Shortcut, learner_for
 
@@ -62,10 +63,12 @@ class Evaluator:
     def __post_init__(self) -> None:
         self._folds: dict[int, _Fold] = {}
         self._locks = [threading.Lock() for _ in self.splits]
-        scorers = getattr(self.scorer, "_scorers", {"": self.scorer}).values()
+        scorers = getattr(self.scorer, "_scorers", {"": self.scorer})
+        self._timed = [name for name, scorer in scorers.items() if isinstance(scorer, FitTime)]
         # Only scikit-learn's own scorers are known to look at nothing but predictions.
         self._predictions_suffice = not self.return_train_score and all(
-            type(scorer) in (_sklearn.Scorer, _sklearn.PassthroughScorer) for scorer in scorers
+            type(scorer) in (_sklearn.Scorer, _sklearn.PassthroughScorer, Complexity)
+            for scorer in scorers.values()
         )
         # Routed metadata can go to any step under any name; only the pipeline knows which.
         self._whole = self.config["enable_metadata_routing"] and bool(
@@ -100,7 +103,7 @@ class Evaluator:
                 return self.unscored(self.error_score, perf_counter() - start, format_exc())
             fitted = perf_counter()
             train, test = self.splits[fit.fold]
-            result = {
+            result: dict[str, Any] = {
                 "fit_error": None,
                 "fit_time": fitted - start,
                 "plain_fit_time": fitted - ready + fold.seconds + saved,
@@ -111,6 +114,10 @@ class Evaluator:
             if self.return_train_score:
                 X, y = _sklearn.safe_split(self.estimator, self.X, self.y, train)
                 result["train_scores"] = self._score(model, X, y, train)
+            for name in self._timed:
+                result["test_scores"][name] = result["plain_fit_time"]
+                if self.return_train_score:
+                    result["train_scores"][name] = result["plain_fit_time"]
             return result
 
     def unscored(self, score: float, seconds: float, error: str | None) -> dict[str, Any]:

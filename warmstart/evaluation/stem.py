@@ -17,7 +17,7 @@ def find_learner(estimator: Any) -> tuple[str, Any]:
     if isinstance(estimator, Pipeline) and estimator.steps:
         name, inner = estimator.steps[-1]
     elif isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
-        name, inner = "regressor", estimator.regressor
+        name, inner = "regressor", getattr(estimator, "regressor_", estimator.regressor)
     else:
         return "", estimator
     prefix, learner = find_learner(inner)

@@ -37,7 +37,7 @@ class Shortcut(Protocol):
 
 
 class Learner(ABC):
-    """A kind of estimator: its default space, its scale-free units and its fast evaluation."""
+    """A kind of estimator: its default space, its scale-free units, its size and its fast evaluation."""
 
     name: str
     """The key of its surfaces in a database."""
@@ -69,6 +69,10 @@ class Learner(ABC):
     @abstractmethod
     def embed(self, stored: Mapping[str, np.ndarray]) -> np.ndarray:
         """Return coordinates in which a unit step is about the least that changes a score."""
+
+    @abstractmethod
+    def complexity(self, fitted: Any) -> float:
+        """Return the size of a fitted estimator. Databases store it divided by the rows."""
 
     def shortcut(self, fold: FoldData, memory: float, n_folds: int) -> Shortcut | None:
         """Return the work to share on one of `n_folds` folds, within `memory` bytes for all."""

@@ -19,6 +19,8 @@ from warmstart.features import Sample
 from warmstart.features.distances import distance_spread, rbf, squared_distances
 from warmstart.learners.base import FoldData, Learner, QuickFit, Shortcut
 
+_BALANCED_METRICS = {"balanced_accuracy", "f1_macro", "roc_auc", "average_precision"}
+
 
 class Units(NamedTuple):
     """The scales of a dataset that an SVM's parameters depend on."""
@@ -58,7 +60,7 @@ class RbfSvm(Learner):
                 space["epsilon"] = _log_range(0.02, 0.8, units.target)
             if estimator.tol == defaults.tol:
                 space["tol"] = [defaults.tol * units.target]
-        elif estimator.class_weight is None and metric != "accuracy":
+        elif estimator.class_weight is None and metric in _BALANCED_METRICS:
             space["class_weight"] = [None, "balanced"]
         return space
 
@@ -84,6 +86,9 @@ class RbfSvm(Learner):
         )
         gamma, C = np.log2(np.clip([stored["gamma"], stored["C"]], 1e-30, 1e30))
         return np.column_stack([gamma, C, 3 * third])
+
+    def complexity(self, fitted: Any) -> float:
+        return len(fitted.support_)
 
     def shortcut(self, fold: FoldData, memory: float, n_folds: int) -> Shortcut | None:
         # The plain fit reports bad input, in the words that users know.

@@ -6,18 +6,19 @@ import copy
 import threading
 
 import numpy as np
-from optuna.samplers import BaseSampler, TPESampler
+from optuna.samplers import BaseSampler, NSGAIISampler, TPESampler
 
 from warmstart.optimizers.auto import Auto
-from warmstart.optimizers.base import N_SEEDS, Optimizer
+from warmstart.optimizers.auto_front import AutoFront
+from warmstart.optimizers.base import Optimizer
 from warmstart.optimizers.neighbors import Neighbors
-from warmstart.optimizers.pso import Swarm
+from warmstart.optimizers.pso import FrontSwarm, Swarm
 from warmstart.optimizers.seeded import Seeded
 from warmstart.optimizers.tabu import Tabu
 from warmstart.prior import Prior
 from warmstart.space import Space
 
-__all__ = ["NAMES", "Auto", "make_sampler"]
+__all__ = ["FRONT_NAMES", "NAMES", "make_front_sampler", "make_sampler"]
 
 _OWN: dict[str, type[Optimizer]] = {
     "auto": Auto,
@@ -26,6 +27,10 @@ _OWN: dict[str, type[Optimizer]] = {
     "tabu": Tabu,
 }
 NAMES = {*_OWN, "tpe"}
+FRONT_NAMES = {"auto", "mopso", "nsga2", "tpe"}
+
+# Optuna's 50 would spend a whole budget on its first generation.
+_POPULATION = 10
 
 
 def make_sampler(
@@ -36,9 +41,33 @@ def make_sampler(
         return Seeded(space, prior, rng, _copy(optimizer), type(optimizer).__name__)
     if optimizer == "tpe":
         # Seeds count as start-up trials, so Optuna's ten would add five random ones.
-        tpe = TPESampler(n_startup_trials=N_SEEDS if prior else 10, seed=int(rng.integers(2**31)))
+        startup = Seeded.n_seeds if prior else 10
+        tpe = TPESampler(n_startup_trials=startup, seed=int(rng.integers(2**31)))
         return Seeded(space, prior, rng, tpe, "tpe")
     return _OWN[optimizer](space, prior, rng)
+
+
+def make_front_sampler(
+    optimizer: str | BaseSampler,
+    space: Space,
+    prior: Prior | None,
+    rng: np.random.Generator,
+    bounds: np.ndarray,
+    n_trials: float,
+) -> Optimizer:
+    """Return the sampler for several objectives, whose `bounds` are as `AutoFront` takes them."""
+    if optimizer == "auto":
+        return AutoFront(space, prior, rng, bounds)
+    if optimizer == "mopso":
+        swarm = FrontSwarm(space, prior, rng)
+        swarm.n_trials = n_trials
+        return swarm
+    if optimizer == "nsga2":
+        genetic = NSGAIISampler(population_size=_POPULATION, seed=int(rng.integers(2**31)))
+        seeded = Seeded(space, prior, rng, genetic, "nsga2")
+        seeded.n_seeds = _POPULATION
+        return seeded
+    return make_sampler(optimizer, space, prior, rng)
 
 
 def _copy(sampler: BaseSampler) -> BaseSampler:

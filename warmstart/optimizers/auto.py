@@ -15,9 +15,7 @@ from warmstart.prior import Forecast, Prior
 from warmstart.prior.prior import NEUTRAL, POOL
 from warmstart.space import Space, is_new
 
-_THRIFT = 0.3  # a candidate of ten times the cost must promise twice as much
 _MARGIN = 0.04  # smaller gains are not worth a trial
-_HALF_LIFE = 18  # trials, after which the neighbours count for half
 _SCATTER, _COLD_SCATTER = 0.08, 0.4  # of a regret, around what the neighbours expect
 _COLD_TRIALS = 5
 _FAILED_OPENINGS = 3
@@ -28,40 +26,50 @@ _FRESH = 96
 class Auto(Optimizer):
     """Tries the candidate with the highest expected improvement, for its cost."""
 
+    _half_life = 18  # trials, after which the neighbours count for half
+    _thrift = 0.3  # a candidate of ten times the cost must promise twice as much
+
     def __init__(self, space: Space, prior: Prior | None, rng: np.random.Generator) -> None:
         super().__init__(space, prior, rng)
         self._weights = prior.weights if prior else np.full(32, 1 / 32)
-        self._pool = prior.pool if prior else self._forecast(space.sample(POOL, rng))
+        self._pool = prior.pool if prior else self._neutral(space.sample(POOL, rng))
         self._tried = self._promising = self._pool.take(np.arange(0))
-        self._surrogate = Surrogate(self._weights, space.embed(self._pool.points[:1]).shape[1])
+        self._n_coordinates = space.embed(self._pool.points[:1]).shape[1]
+        self._surrogate = Surrogate(self._weights, self._n_coordinates)
         self._scatter = rng.standard_normal((len(self._weights), _MOST_TRIALS))
 
     def _propose(self, history: History) -> Proposal:
-        if np.isnan(history.scores).all() or (not self._prior and len(history) < _COLD_TRIALS):
+        if np.isnan(history.values).all() or (not self._prior and len(history) < _COLD_TRIALS):
             return self._opening(history)
-        # A running trial counts as middling, which sends a batch's other trials elsewhere.
-        scores = np.where(history.running, np.nanmedian(history.scores), history.comparable)
-        order = np.argsort(-scores, kind="stable")
+        order = self._ranking(history)
         options = self._options(history, order[:3])
         if not len(options.points):
             return self._random()
         if len(order) > _MOST_TRIALS:
             half = _MOST_TRIALS // 2
-            order = np.append(order[:half], np.sort(order[half:])[-half:])
-            order = order[np.argsort(-scores[order], kind="stable")]
-
-        tried = self._tried.take(order)
-        trust = self._trust(tried, scores[order])
-        inputs = self._inputs(tried, trust)
-        ladder = self._ladder(inputs)
-        self._surrogate.fit(inputs, _share_among_ties(ladder, scores[order]))
-        # Aiming at the top rung, not at the mean of tied ones, leads away from plateaus.
-        gain = self._surrogate.expected_improvement(
-            self._inputs(options, trust), ladder[0] - _MARGIN
-        )
-        ranking = np.argsort(-gain * np.exp(-_THRIFT * trust * options.log_cost))
+            order = order[(np.arange(len(order)) < half) | (order >= np.sort(order[half:])[-half])]
+        gains, trust = self._gains(history, order, options)
+        ranking = np.argsort(-gains * np.exp(-self._thrift * trust * options.log_cost))
         self._promising = options.take(ranking[:4])
         return options.points[ranking[0]], "surrogate"
+
+    def _ranking(self, history: History) -> np.ndarray:
+        """Return the trials, best first."""
+        return np.argsort(-_scores(history), kind="stable")
+
+    def _gains(
+        self, history: History, order: np.ndarray, options: Forecast
+    ) -> tuple[np.ndarray, float]:
+        """Return the options' expected improvement, given the trials in `order`, and the trust."""
+        tried, scores = self._tried.take(order), _scores(history)[order]
+        trust = self._trust(tried.regrets, scores)
+        inputs = self._inputs(tried, tried.regrets, trust)
+        ladder = self._ladder(inputs)
+        self._surrogate.fit(inputs, _share_among_ties(ladder, scores))
+        mean, sd = self._surrogate.predict(self._inputs(options, options.regrets, trust))
+        # Aiming at the top rung, not at the mean of tied ones, leads away from plateaus.
+        z = (ladder[0] - _MARGIN - mean) / sd
+        return sd * (z * ndtr(z) + np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)), trust
 
     def _opening(self, history: History) -> Proposal:
         """Choose without scores. If the prior's first few all fail, look elsewhere."""
@@ -84,32 +92,31 @@ class Auto(Optimizer):
             radii = np.exp(rng.uniform(np.log(0.01), np.log(0.25), (_FRESH, 1)))
             anywhere = space.snap(rng.random((_FRESH // 4, len(space.axes))))
             points += [space.around(centres, radii, rng), anywhere]
-        forecast = self._forecast(np.vstack(points))
+        forecast = (self._prior.forecast if self._prior else self._neutral)(np.vstack(points))
         self._tried = self._tried.join(forecast.take(np.arange(len(latest))))
         options = self._pool.join(forecast)
         return options.take(is_new(options.points, history.points))
 
-    def _forecast(self, points: np.ndarray) -> Forecast:
-        if self._prior:
-            return self._prior.forecast(points)
-        return Forecast.neutral(points, len(self._weights))
+    def _neutral(self, points: np.ndarray) -> Forecast:
+        return Forecast.neutral(points, (len(self._weights),))
 
-    def _trust(self, tried: Forecast, scores: np.ndarray) -> float:
+    def _trust(self, regrets: np.ndarray, scores: np.ndarray) -> float:
         """Return how much the neighbours still count.
 
         Trust fades as trials accumulate, and at once if the trials contradict the neighbours,
         so that a misleading database ends in a cold search.
         """
-        expected = self._weights @ tried.regrets
+        expected = self._weights @ regrets
         expected -= expected.mean()
         ranks = _share_among_ties(np.linspace(-1, 1, len(scores)), scores)
         correlation = expected @ ranks / (np.linalg.norm(expected) * np.linalg.norm(ranks) + 1e-9)
         return ndtr(2 + correlation * np.sqrt(len(scores) - 1)) / (
-            1 + (len(scores) / _HALF_LIFE) ** 3
+            1 + (len(scores) / self._half_life) ** 3
         )
 
-    def _inputs(self, forecast: Forecast, trust: float) -> Inputs:
-        regrets = trust * forecast.regrets + (1 - trust) * NEUTRAL
+    def _inputs(self, forecast: Forecast, regrets: np.ndarray, trust: float) -> Inputs:
+        """Return the surrogate's view, with the regrets drawn towards neutral as trust fades."""
+        regrets = NEUTRAL + trust * (regrets - NEUTRAL)
         return Inputs(self._space.embed(forecast.points), regrets, 1 - trust * forecast.covered)
 
     def _ladder(self, tried: Inputs) -> np.ndarray:
@@ -122,6 +129,11 @@ class Auto(Optimizer):
             :, : len(tried.ignorance)
         ]
         return self._weights @ np.sort(tried.regrets + scatter, axis=1)
+
+
+def _scores(history: History) -> np.ndarray:
+    """A running trial counts as middling, which sends a batch's other trials elsewhere."""
+    return np.where(history.running, np.nanmedian(history.values), history.comparable)
 
 
 def _share_among_ties(values: np.ndarray, scores: np.ndarray) -> np.ndarray:

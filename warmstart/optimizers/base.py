@@ -11,12 +11,11 @@ import numpy as np
 from optuna import Study
 from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from warmstart.prior import Prior
 from warmstart.space import Space
-
-N_SEEDS = 5
 
 Proposal = tuple[np.ndarray, str]
 """A point, and where it came from."""
@@ -24,12 +23,12 @@ Proposal = tuple[np.ndarray, str]
 
 @dataclass(frozen=True)
 class History:
-    """The trials before `trial`, in order. Higher scores are better."""
+    """The trials before `trial`, in order. Higher values are better."""
 
     study: Study
     trial: FrozenTrial
     points: np.ndarray
-    scores: np.ndarray  # NaN if failed or running
+    values: np.ndarray  # (n_trials, n_objectives); NaN if failed or running
     running: np.ndarray
 
     def __len__(self) -> int:
@@ -37,12 +36,14 @@ class History:
 
     @property
     def comparable(self) -> np.ndarray:
-        """The scores, with trials that have none ranked last."""
-        return np.where(np.isnan(self.scores), -np.inf, self.scores)
+        """The first objective, with trials that have none ranked last."""
+        return np.where(np.isnan(self.values[:, 0]), -np.inf, self.values[:, 0])
 
 
 class Optimizer(BaseSampler):
     """A sampler for a space that is known in advance. It never repeats a candidate."""
+
+    n_seeds = 5
 
     def __init__(self, space: Space, prior: Prior | None, rng: np.random.Generator) -> None:
         self._space, self._prior, self._rng = space, prior, rng
@@ -54,7 +55,7 @@ class Optimizer(BaseSampler):
 
     @cached_property
     def _seeds(self) -> list[Proposal]:
-        return self._prior.seeds(N_SEEDS) if self._prior else []
+        return self._prior.seeds(self.n_seeds) if self._prior else []
 
     def _random(self) -> Proposal:
         return self._space.snap(self._rng.random(len(self._space.axes))), "random"
@@ -82,10 +83,12 @@ class Optimizer(BaseSampler):
         for past in trials[len(self._points) :]:
             self._points[past.number] = self._space.from_optuna(past.params)
         points = np.reshape([self._points[t.number] for t in trials], (-1, len(self._space.axes)))
-        scores = np.array([t.value for t in trials], float)
-        scores[np.isinf(scores)] = np.nan
+        signs = [1 if way == StudyDirection.MAXIMIZE else -1 for way in study.directions]
+        values = np.array([t.values or [np.nan] * len(signs) for t in trials], float)
+        values = values.reshape(-1, len(signs)) * signs
+        values[np.isinf(values).any(axis=1)] = np.nan
         states = np.array([t.state for t in trials], int)
         if (complete := states == TrialState.COMPLETE).any():
             # A pruned trial's few folds may have been the easy ones.
-            scores = np.minimum(scores, np.fmax.reduce(scores[complete]))
-        return History(study, trial, points, scores, states == TrialState.RUNNING)
+            values = np.minimum(values, np.fmax.reduce(values[complete]))
+        return History(study, trial, points, values, states == TrialState.RUNNING)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from warmstart.optimizers.base import N_SEEDS, History, Optimizer, Proposal
+from warmstart.optimizers.base import History, Optimizer, Proposal
 
 
 class Neighbors(Optimizer):
@@ -10,6 +10,8 @@ class Neighbors(Optimizer):
 
     def _propose(self, history: History) -> Proposal:
         point, origin = self._random()
-        if not self._prior or (len(history) >= N_SEEDS and not self._prior.covers(point[None])[0]):
+        if not self._prior or (
+            len(history) >= self.n_seeds and not self._prior.covers(point[None])[0]
+        ):
             return point, origin
         return next(iter(self._prior.seeds(1, tried=history.points)), (point, origin))

@@ -1,4 +1,4 @@
-"""The Hybrid-PSO of Gomes et al. (2012): pymoo's swarm, with the seeds as its first particles."""
+"""pymoo's particle swarms, with the seeds as their first particles."""
 
 from __future__ import annotations
 
@@ -6,46 +6,46 @@ from typing import Any
 
 import numpy as np
 
-from warmstart.optimizers.base import N_SEEDS, History, Optimizer, Proposal
+from warmstart.optimizers.base import History, Optimizer, Proposal
 
-_FIRST_SPEED = 0.05  # about one cell of the paper's grid
+_FIRST_SPEED = 0.05  # about one cell of the papers' grid
 
 
 class Swarm(Optimizer):
-    """Drives pymoo by ask and tell, one particle to a trial."""
+    """The Hybrid-PSO of Gomes et al. (2012), driven by ask and tell, one particle to a trial."""
 
-    size = N_SEEDS
+    origin = "pso"
     _algorithm: Any = None
+
+    def _make_algorithm(self, first: np.ndarray) -> Any:
+        # pymoo is slow to import, and most searches never need it.
+        from pymoo.algorithms.soo.nonconvex.pso import PSO
+
+        return PSO(pop_size=len(first), sampling=first, w=0.8, adaptive=False, pertube_best=False)
 
     def _propose(self, history: History) -> Proposal:
         if self._algorithm is None:
-            self._start()
-        if len(self._trials) == self.size:
+            self._start(history.values.shape[1])
+        if len(self._trials) == self.n_seeds:
             if history.running[self._trials].any():
                 # A batch has outrun the generation.
                 best = history.points[[history.comparable.argmax()]]
-                return self._space.around(best, _FIRST_SPEED, self._rng)[0], "pso"
+                return self._space.around(best, _FIRST_SPEED, self._rng)[0], self.origin
             self._advance(history)
         particle = len(self._trials)
         self._trials.append(len(history))
-        return self._particles[particle].X, self._origins[particle]
+        return self._space.expand(self._particles[particle].X), self._origins[particle]
 
-    def _start(self) -> None:
-        # pymoo is slow to import, and most searches never need it.
-        from pymoo.algorithms.soo.nonconvex.pso import PSO
+    def _start(self, n_objectives: int) -> None:
         from pymoo.core.problem import Problem
         from pymoo.core.termination import NoTermination
 
         # pymoo would silently shrink the swarm to the number of seeds.
-        first = self._seeds + [self._random() for _ in range(self.size - len(self._seeds))]
-        self._algorithm = PSO(
-            pop_size=self.size,
-            sampling=np.array([point for point, _ in first]),
-            w=0.8,
-            adaptive=False,
-            pertube_best=False,
+        first = self._seeds + [self._random() for _ in range(self.n_seeds - len(self._seeds))]
+        self._algorithm = self._make_algorithm(
+            np.array([point for point, _ in first])[:, self._space.moving]
         )
-        problem = Problem(n_var=len(self._space.axes), xl=0.0, xu=1.0)
+        problem = Problem(n_var=len(self._space.moving), n_obj=n_objectives, xl=0.0, xu=1.0)
         seed = int(self._rng.integers(2**31))
         self._algorithm.setup(problem, termination=NoTermination(), seed=seed)
         self._particles = self._algorithm.ask()
@@ -55,13 +55,26 @@ class Swarm(Optimizer):
     def _advance(self, history: History) -> None:
         positions, scored = self._particles.get("X"), history.points[self._trials]
         # A particle that landed on a tried candidate was moved, and has that place's score.
-        moved = ~np.isclose(self._space.snap(positions), scored).all(axis=1)
-        positions[moved] = scored[moved]
-        self._particles.set(X=positions, F=-history.comparable[self._trials, None])
+        moved = ~np.isclose(self._space.expand(positions), scored).all(axis=1)
+        positions[moved] = scored[moved][:, self._space.moving]
+        losses = -history.values[self._trials]
+        self._particles.set(X=positions, F=np.where(np.isnan(losses), np.inf, losses))
         is_first = not self._algorithm.is_initialized
         self._algorithm.tell(infills=self._particles)
         if is_first:
             # pymoo's first velocities are never negative, which pushes every seed upwards.
             self._particles.set(V=self._rng.uniform(-_FIRST_SPEED, _FIRST_SPEED, positions.shape))
         self._particles = self._algorithm.ask()
-        self._origins, self._trials = ["pso"] * self.size, []
+        self._origins, self._trials = [self.origin] * self.n_seeds, []
+
+
+class FrontSwarm(Swarm):
+    """The Hybrid MOPSO of Miranda et al. (2012)."""
+
+    origin = "mopso"
+    n_trials: float = 100
+
+    def _make_algorithm(self, first: np.ndarray) -> Any:
+        from warmstart.optimizers.mopso import MOPSO
+
+        return MOPSO(len(first), first, self.n_trials / len(first))

@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.special import ndtr
 
 from warmstart.features.distances import squared_distances
 
@@ -86,13 +85,11 @@ class Surrogate:
         gradient -= self._logs - self._usual
         self._logs += np.clip(gradient / (1 + len(alpha) / 2), -0.3, 0.3)
 
-    def expected_improvement(self, inputs: Inputs, target: float) -> np.ndarray:
-        """Return how far below `target` each point's regret is expected to reach."""
+    def predict(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """Return the mean and standard deviation of each point's regret."""
         mean, basis = self._basis(inputs)
         smooth, _, close = self._generic(self._inputs, inputs)
         explained = self._root @ (self._basis_of_trials.T @ basis + smooth + close)
         variance = np.square(basis).sum(axis=0) - np.square(explained).sum(axis=0)
         variance += self._amplitude(inputs) ** 2 + np.exp(2 * self._logs[1])
-        sd = np.sqrt(np.maximum(variance, 1e-12))
-        z = (target - mean - self._whitened @ explained) / sd
-        return sd * (z * ndtr(z) + np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi))
+        return mean + self._whitened @ explained, np.sqrt(np.maximum(variance, 1e-12))

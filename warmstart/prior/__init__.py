@@ -1,5 +1,6 @@
 """What the nearest past problems say about each candidate in the user's space."""
 
+from warmstart.prior.fronts import FrontPrior
 from warmstart.prior.metrics import nmse_scorer, stored_metric
 from warmstart.prior.neighbors import Neighbor, find_neighbors, neighbor_table
 from warmstart.prior.prior import Forecast, Prior
@@ -8,6 +9,7 @@ from warmstart.prior.settings import Dataset, NoAdviceError, Settings
 __all__ = [
     "Dataset",
     "Forecast",
+    "FrontPrior",
     "Neighbor",
     "NoAdviceError",
     "Prior",

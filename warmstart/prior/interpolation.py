@@ -14,41 +14,48 @@ from warmstart.prior.neighbors import Neighbor
 # A fit that was stopped at the iteration cap would have run about this much longer (in logs).
 _CAPPED_COST = 2.5
 _SMOOTHING = 0.05
+_UNMEASURED = 0.4
 
 
 class Interpolator:
-    """Piecewise near-linear interpolation of every neighbour's losses, and of their mean cost."""
+    """Piecewise near-linear interpolation of the neighbours' measures, and of their mean cost."""
 
     def __init__(
         self,
         neighbors: Sequence[Neighbor],
-        metric: str,
+        measures: Sequence[str | None],
         embed: Callable[[Mapping[str, np.ndarray]], np.ndarray],
     ) -> None:
+        self.measures = measures
         # Neighbours that were measured at the same points share one linear solve.
         groups = defaultdict(list)
         for i, neighbor in enumerate(neighbors):
             groups[id(neighbor.surface.configurations)].append(i)
-        self._offsets = np.empty((len(neighbors), 1))
+        self._offsets = np.empty((len(measures), len(neighbors), 1))
         self._groups = []
         for members in groups.values():
-            measures = [neighbors[i].surface.measures for i in members]
-            losses = np.array([measured[metric] for measured in measures])
-            # In logs, a cliff of terrible scores does not spill into the good ones beside it.
-            self._offsets[members] = losses.min(axis=1, keepdims=True) - 0.3 * typical_gap(losses)
-            cost = sum(neighbors[i].weight * _log_cost(neighbors[i]) for i in members)
-            values = np.vstack([np.log(losses - self._offsets[members]), cost + 0 * losses[0]])
             points = embed(neighbors[members[0]].surface.configurations)
-            self._groups.append((members, _Spline(points, values)))
+            flat = np.full(len(points), _UNMEASURED)
+            stored = [neighbors[i].surface.measures for i in members]
+            losses = np.array([[each.get(str(name), flat) for each in stored] for name in measures])
+            # In logs, a cliff of terrible scores does not spill into the good ones beside it.
+            offsets = losses.min(axis=-1, keepdims=True) - 0.3 * typical_gap(losses)
+            self._offsets[:, members] = offsets
+            cost = sum(neighbors[i].weight * _log_cost(neighbors[i]) for i in members)
+            logs = np.log(losses - offsets).reshape(-1, len(points))
+            self._groups.append((members, _Spline(points, np.vstack([logs, cost + 0 * flat]))))
         self._low = np.min([spline.low for _, spline in self._groups], axis=0)
         self._high = np.max([spline.high for _, spline in self._groups], axis=0)
 
     def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return losses (n_neighbors, n_points), log costs, and how far outside each point is."""
-        losses, cost = np.empty((len(self._offsets), len(points))), np.zeros(len(points))
+        """Return losses, log costs, and how far outside the measured box each point is.
+
+        The losses have shape (n_measures, n_neighbors, n_points).
+        """
+        losses, cost = np.empty((*self._offsets.shape[:2], len(points))), np.zeros(len(points))
         for members, spline in self._groups:
             values = spline(points)
-            losses[members] = np.exp(values[:-1])
+            losses[:, members] = np.exp(values[:-1]).reshape(len(losses), len(members), -1)
             cost += values[-1]
         outside = np.abs(points - np.clip(points, self._low, self._high)).sum(axis=1)
         return losses + self._offsets, cost, outside

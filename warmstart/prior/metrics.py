@@ -6,6 +6,8 @@ from typing import Any
 
 from sklearn.metrics import make_scorer, r2_score
 
+from warmstart.evaluation.costs import Cost
+
 _NEAREST = {
     "classification": {
         "balanced_accuracy": ("balanced_accuracy", "recall", "geometric_mean"),
@@ -29,6 +31,8 @@ nmse_scorer = make_scorer(nmse, greater_is_better=False)
 
 def stored_metric(scorer: Any, task: str) -> str:
     """Return the stored metric that ranks configurations most like `scorer`, going by its name."""
+    if isinstance(scorer, Cost):
+        return scorer.name
     name = getattr(getattr(scorer, "_score_func", scorer), "__name__", "")
     # These averages weigh every row alike, as accuracy does.
     if getattr(scorer, "_kwargs", {}).get("average") in ("micro", "weighted") and "auc" not in name:

@@ -53,11 +53,13 @@ def find_neighbors(
     databases: Sequence[MetaDatabase],
     learner: str,
     task: str,
-    metric: str,
+    measures: Sequence[str],
     features: Mapping[str, float],
 ) -> list[Neighbor]:
-    """Return the nearest problems that have this learner's surface for `metric`, nearest first."""
-    catalogs = [database.catalog(learner, task, metric, list(features)) for database in databases]
+    """Return the nearest problems that have this learner's surface for the first measure."""
+    catalogs = [
+        database.catalog(learner, task, measures[0], list(features)) for database in databases
+    ]
     places = [(i, row) for i, catalog in enumerate(catalogs) for row in range(len(catalog.ids))]
     if not places:
         return []
@@ -65,7 +67,7 @@ def find_neighbors(
     rows, distances, weights = nearest(stored, np.array(list(features.values())))
     chosen = [places[row] for row in rows]
     surfaces = [
-        iter(database.surfaces(learner, ids, [metric, "fit_time", "capped"]))
+        iter(database.surfaces(learner, ids, [*measures, "fit_time", "capped"]))
         for i, database in enumerate(databases)
         for ids in [[catalogs[i].ids[row] for source, row in chosen if source == i]]
     ]

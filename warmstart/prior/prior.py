@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +14,10 @@ from warmstart.prior.neighbors import Neighbor
 from warmstart.space import Space, distinct, is_new
 
 POOL = 400
+NEUTRAL = 0.4
 _WORST_REGRET = 1.6
 _KNEE = 0.12
 _REGRET_PER_STEP_OUTSIDE = 0.05
-NEUTRAL = 0.4
 _REGRET_PER_LOG_COST = 0.02
 
 
@@ -30,18 +32,20 @@ class Forecast(NamedTuple):
     def take(self, which: np.ndarray) -> Forecast:
         """Return the forecast for some of the points."""
         points, regrets, log_cost, covered = self
-        return Forecast(points[which], regrets[:, which], log_cost[which], covered[which])
+        return Forecast(points[which], regrets[..., which], log_cost[which], covered[which])
 
     def join(self, other: Forecast) -> Forecast:
         """Return the forecast for these points and then the other's."""
-        pairs = zip(self, other, (0, 1, 0, 0), strict=True)
+        pairs = zip(self, other, (0, -1, 0, 0), strict=True)
         return Forecast(*(np.concatenate([a, b], axis) for a, b, axis in pairs))
 
     @classmethod
-    def neutral(cls, points: np.ndarray, n_neighbors: int) -> Forecast:
-        """Return the forecast of knowing nothing."""
+    def neutral(
+        cls, points: np.ndarray, shape: tuple[int, ...], regret: float = NEUTRAL
+    ) -> Forecast:
+        """Return the forecast of knowing nothing, with regrets of `shape` at each point."""
         n = len(points)
-        return cls(points, np.full((n_neighbors, n), NEUTRAL), np.zeros(n), np.zeros(n, bool))
+        return cls(points, np.full((*shape, n), regret), np.zeros(n), np.zeros(n, bool))
 
 
 class Prior:
@@ -66,12 +70,14 @@ class Prior:
     ) -> None:
         self.neighbors = neighbors
         self.weights = np.array([neighbor.weight for neighbor in neighbors])
-        self._interpolator, self._locate = interpolator, locate
-        self._scale: tuple[np.ndarray, np.ndarray, float, float] | None = None
+        self._interpolator, self._locate, self._rng = interpolator, locate, rng
+        # Set by the first forecast, which is spread over the user's space.
+        self._scale: Any = None
+        self._usual: tuple[float, float] | None = None
         self.pool = self.forecast(space.sample(space.size if space.size <= 4 * POOL else POOL, rng))
         if len(self.pool.points) < space.size:
             for radius in (0.06, 0.02):
-                best = self.pool.points[self._preferences(self.pool).argmin(axis=1)]
+                best = self.pool.points[self._favourites(self.pool)]
                 near = distinct(space.around(np.repeat(best, 2, axis=0), radius, rng))
                 self.pool = self.pool.join(self.forecast(near[is_new(near, self.pool.points)]))
 
@@ -81,60 +87,82 @@ class Prior:
 
     def forecast(self, points: np.ndarray) -> Forecast:
         """Return what the neighbours expect at these points."""
-        forecast = Forecast.neutral(points, len(self.neighbors))
-        located = self._locate(points)
+        forecast, located = self._neutral(points), self._locate(points)
         forecast.covered[:] = covered = np.isfinite(located).all(axis=1)
         if covered.any():
             losses, cost, outside = self._interpolator(located[covered])
-            # Regret is relative to the user's space, which the first points are spread over.
-            self._scale = self._scale or (
-                losses.min(axis=1, keepdims=True),
-                typical_gap(losses),
+            usual_cost, least_outside = self._usual = self._usual or (
                 np.median(cost),
                 outside.min(),
             )
-            best, gap, usual_cost, least_outside = self._scale
-            regrets = np.clip((losses - best) / gap, -_KNEE / 2, _WORST_REGRET)
-            regrets += _REGRET_PER_STEP_OUTSIDE * np.maximum(outside - least_outside, 0)
-            # How bad the bad configurations are matters little.
-            forecast.regrets[:, covered] = np.log1p(regrets / _KNEE) / np.log1p(1 / _KNEE)
+            outside = np.maximum(outside - least_outside, 0)
+            forecast.regrets[..., covered] = self._regrets(losses, outside)
             forecast.log_cost[covered] = cost - usual_cost
         return forecast
 
-    def _preferences(self, forecast: Forecast) -> np.ndarray:
-        """Return each neighbour's regrets, with ties going to what the others like, and is cheap."""
-        common = self.weights @ forecast.regrets + 0.1 * forecast.log_cost
-        return np.where(forecast.covered, forecast.regrets + 0.02 * common, np.inf)
-
     def seeds(self, n: int, tried: np.ndarray | None = None) -> list[tuple[np.ndarray, str]]:
         """Return up to `n` untried points and their origins: each neighbour's best in turn."""
-        open_ = self.pool.covered.copy()
+        is_open = self.pool.covered.copy()
         if tried is not None:
-            open_ &= is_new(self.pool.points, tried)
-        preferences = self._preferences(self.pool)
-        seeds: list[tuple[np.ndarray, str]] = []
-        favourites = preferences.argmin(axis=1)
-        while len(seeds) < n and open_.any():
-            if (waiting := np.flatnonzero(open_[favourites])).size:
-                neighbor, choice = waiting[0], favourites[waiting[0]]
-            else:
-                # Every neighbour's best has been taken; go round again for their next best.
-                neighbor = np.count_nonzero(~open_) % len(self.neighbors)
-                choice = np.where(open_, preferences[neighbor], np.inf).argmin()
-            open_[choice] = False
+            is_open &= is_new(self.pool.points, tried)
+        seeds = []
+        for neighbor, choice in islice(self._choices(is_open), n):
+            is_open[choice] = False
             seeds.append((self.pool.points[choice], f"neighbor {self.neighbors[neighbor].name}"))
         return seeds
 
     def portfolio(self, n: int) -> np.ndarray:
-        """Return up to `n` points, each lowering most the neighbours' regret with those before."""
+        """Return up to `n` points, each of which does most for the neighbours, given those before."""
         pool = self.pool.take(self.pool.covered)
-        reached = np.full((len(self.neighbors), 1), np.inf)
-        tie_break = 1e-3 * self.weights @ pool.regrets
+        weights, shortfalls = self._shortfalls
+        reached = np.full((len(weights), 1), np.inf, shortfalls.dtype)
+        tie_break = 1e-3 * weights @ shortfalls
         chosen: list[int] = []
         for _ in range(min(n, len(pool.points))):
-            expected = self.weights @ np.minimum(pool.regrets, reached) + tie_break
-            expected += _REGRET_PER_LOG_COST * pool.log_cost / (1 + len(chosen))
+            expected = weights @ np.minimum(shortfalls, reached) + tie_break
+            expected += self._price * pool.log_cost / (1 + len(chosen))
             expected[chosen] = np.inf
             chosen.append(int(expected.argmin()))
-            reached = np.minimum(reached, pool.regrets[:, chosen[-1:]])
+            reached = np.minimum(reached, shortfalls[:, chosen[-1:]])
         return pool.points[chosen]
+
+    # The rest is what differs with several objectives.
+
+    _price = _REGRET_PER_LOG_COST
+
+    def _neutral(self, points: np.ndarray) -> Forecast:
+        return Forecast.neutral(points, (len(self.neighbors),))
+
+    def _regrets(self, losses: np.ndarray, outside: np.ndarray) -> np.ndarray:
+        (losses,) = losses
+        best, gap = self._scale = self._scale or (
+            losses.min(axis=1, keepdims=True),
+            typical_gap(losses),
+        )
+        regrets = np.clip((losses - best) / gap, -_KNEE / 2, _WORST_REGRET)
+        regrets += _REGRET_PER_STEP_OUTSIDE * outside
+        # How bad the bad configurations are matters little.
+        return np.log1p(regrets / _KNEE) / np.log1p(1 / _KNEE)
+
+    def _preferences(self, pool: Forecast) -> np.ndarray:
+        """Return each neighbour's regrets; ties go to what the others like, and is cheap."""
+        common = self.weights @ pool.regrets + 0.1 * pool.log_cost
+        return np.where(pool.covered, pool.regrets + 0.02 * common, np.inf)
+
+    def _favourites(self, pool: Forecast) -> np.ndarray:
+        return self._preferences(pool).argmin(axis=1)
+
+    def _choices(self, is_open: np.ndarray) -> Iterator[tuple[int, int]]:
+        """Yield neighbours and their choices; the caller closes each point as it takes it."""
+        preferences = self._preferences(self.pool)
+        for neighbor, choice in enumerate(preferences.argmin(axis=1)):
+            if is_open[choice]:
+                yield neighbor, choice
+        # Every neighbour's best has been taken; go round again for their next best.
+        while is_open.any():
+            neighbor = int(np.count_nonzero(~is_open)) % len(self.neighbors)
+            yield neighbor, int(np.where(is_open, preferences[neighbor], np.inf).argmin())
+
+    @cached_property
+    def _shortfalls(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.weights, self.pool.regrets[:, self.pool.covered]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import optuna
@@ -20,13 +20,27 @@ from warmstart.space import Space
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
 
 
-def create_study(sampler: BaseSampler, pruner: BasePruner | None = None) -> optuna.Study:
-    """Return a maximising study in memory, without Optuna's log line about it."""
+class Goal(Protocol):
+    """What a search optimises."""
+
+    directions: Sequence[str]
+    scorers: Sequence[Any]  # for the prior to match, one for each direction
+
+    def __call__(self, scores: Any) -> list[Any]:
+        """Pick the optimised values from a fit's test scores."""
+
+
+def create_study(
+    sampler: BaseSampler,
+    directions: Sequence[str] = ("maximize",),
+    pruner: BasePruner | None = None,
+) -> optuna.Study:
+    """Return a study in memory, without Optuna's log line about it."""
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))
     try:
         return optuna.create_study(
-            direction="maximize", sampler=sampler, pruner=pruner or NopPruner()
+            directions=directions, sampler=sampler, pruner=pruner or NopPruner()
         )
     finally:
         optuna.logging.set_verbosity(verbosity)
@@ -39,7 +53,7 @@ class Candidate:
     trial: optuna.Trial
     params: dict[str, Any]
     fits: list[dict[str, Any]] = field(default_factory=list)
-    scores: list[float] = field(default_factory=list)
+    scores: list[list[float]] = field(default_factory=list)
     status: str = "running"
 
     @classmethod
@@ -55,32 +69,33 @@ class Candidate:
         return attrs.get("origin", "only candidate")
 
     @property
-    def score(self) -> float:
-        """The mean, over the folds so far, of the metric that is being optimised."""
-        return sum(self.scores) / len(self.scores)
+    def score(self) -> np.ndarray:
+        """The mean, over the folds so far, of each value that is being optimised."""
+        return np.sum(self.scores, axis=0) / len(self.scores)
 
 
 @dataclass
 class Loop:
-    """Runs a study. `objective` picks the number to maximise from a fit's test scores."""
+    """Runs a study."""
 
     study: optuna.Study
     space: Space
     workers: Workers
     n_folds: int
-    objective: Callable[[Any], float]
+    goal: Goal
     clock: Clock
 
     def run(self, n_trials: float, batch_size: int) -> Generator[Candidate]:
         """Yield each candidate as it ends, until the trials or the time run out."""
         best, started = None, 0
+        pick = max if self.goal.directions[0] == "maximize" else min
         while started < n_trials and self.clock.has_time:
             size = int(min(batch_size, n_trials - started))
             batch = [Candidate.ask(self.study, self.space) for _ in range(size)]
             started += size
             for candidate in self._run_batch(batch):
                 if candidate.status == "complete":
-                    best = candidate if best is None or candidate.score > best.score else best
+                    best = pick(best or candidate, candidate, key=lambda each: each.score[0])
                     seconds = sum(fit["fit_time"] for fit in candidate.fits) / self.workers.size
                     self.clock.record(seconds, max(fit["plain_fit_time"] for fit in best.fits))
                 yield candidate
@@ -116,14 +131,17 @@ class Loop:
             return
         candidate.fits.append(result)
         # Whatever error_score is, the optimiser must not take a failure for a score.
-        failed = result["fit_error"] is not None
-        candidate.scores.append(np.nan if failed else float(self.objective(result["test_scores"])))
+        missing = [np.nan] * len(self.goal.directions)
+        candidate.scores.append(
+            missing if result["fit_error"] else self.goal(result["test_scores"])
+        )
+        failed = np.isnan(candidate.score).any()
         if len(candidate.fits) == self.n_folds:
-            candidate.status = "failed" if np.isnan(candidate.score) else "complete"
-        if pruning and not np.isnan(candidate.score):
+            candidate.status = "failed" if failed else "complete"
+        if pruning and not failed:
             # Wilcoxon's test pairs single folds; the other pruners compare progress.
             single = isinstance(self.study.pruner, WilcoxonPruner)
-            value = candidate.scores[-1] if single else candidate.score
+            (value,) = candidate.scores[-1] if single else candidate.score
             candidate.trial.report(value, len(candidate.scores) - 1)
             if (
                 candidate.status == "running"
@@ -137,6 +155,6 @@ class Loop:
         return bool(self.study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]))
 
     def _tell(self, candidate: Candidate) -> Candidate:
-        value = candidate.score if candidate.status == "complete" else None
+        value = candidate.score.tolist() if candidate.status == "complete" else None
         self.study.tell(candidate.trial, value, _STATES.get(candidate.status, TrialState.FAIL))
         return candidate

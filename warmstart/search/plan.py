@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections.abc import Sequence
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -12,13 +15,29 @@ from sklearn.utils import check_random_state
 from warmstart.database import MetaDatabase
 from warmstart.evaluation import configure, find_learner
 from warmstart.learners import learner_for
-from warmstart.prior import Dataset, NoAdviceError, Prior, Settings, find_neighbors, stored_metric
+from warmstart.prior import (
+    Dataset,
+    FrontPrior,
+    NoAdviceError,
+    Prior,
+    Settings,
+    find_neighbors,
+    stored_metric,
+)
 from warmstart.prior.interpolation import Interpolator
 from warmstart.space import Space
 
 
 class ColdStartWarning(UserWarning):
     """Past problems could not be used, so a search starts from nothing."""
+
+
+def warn_user(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the line of the user's code that led here."""
+    ours = ("warmstart.", "sklearn.")
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+    depth = sum(1 for _ in takewhile(lambda name: name.startswith(ours), modules))
+    warnings.warn(message, category, stacklevel=depth + 1)
 
 
 def make_generator(random_state: Any) -> np.random.Generator:
@@ -30,14 +49,17 @@ def plan_search(
     estimator: Any,
     param_distributions: Any,
     dataset: Dataset,
-    scorer: Any,
+    scorers: Sequence[Any],
     database: MetaDatabase | Sequence[MetaDatabase] | None,
     rng: np.random.Generator,
 ) -> tuple[Space, Prior | None]:
-    """Return the space, and the prior unless the search has to start cold."""
+    """Return the space, and the prior unless the search has to start cold.
+
+    Of several `scorers`, None stands for one that no stored measure resembles.
+    """
     databases = _as_list(database)
     if param_distributions is None:
-        param_distributions = _default_space(estimator, dataset, scorer)
+        param_distributions = _default_space(estimator, dataset, scorers[0])
     space = Space(param_distributions)
     for branch in range(space.n_branches):
         # A misspelt name is an error now, and not a failure of every trial.
@@ -46,21 +68,23 @@ def plan_search(
         return space, None
     try:
         settings = Settings(estimator, space, dataset, rng)
-        learner, metric = settings.learner, stored_metric(scorer, settings.task)
-        neighbors = find_neighbors(
-            databases, learner.name, settings.task, metric, settings.features
-        )
+        learner = settings.learner
+        measures = [
+            None if scorer is None and len(scorers) > 1 else stored_metric(scorer, settings.task)
+            for scorer in scorers
+        ]
+        if not (known := [measure for measure in measures if measure]):
+            raise NoAdviceError("none of the objectives resembles a stored measure")
+        neighbors = find_neighbors(databases, learner.name, settings.task, known, settings.features)
         if not neighbors:
             raise NoAdviceError(f"the database has no {settings.task} problems for {learner.name}")
     except NoAdviceError as reason:
-        warnings.warn(
-            f"Starting cold, because {reason}. Pass database=[] to start cold without this message.",
-            ColdStartWarning,
-            stacklevel=4,
-        )
+        advice = "Pass database=[] to start cold without this message."
+        warn_user(f"Starting cold, because {reason}. {advice}", ColdStartWarning)
         return space, None
-    interpolator = Interpolator(neighbors, metric, learner.embed)
-    return space, Prior(space, neighbors, interpolator, settings.locate, rng)
+    interpolator = Interpolator(neighbors, measures, learner.embed)
+    kind = Prior if len(measures) == 1 else FrontPrior
+    return space, kind(space, neighbors, interpolator, settings.locate, rng)
 
 
 def _as_list(database: Any) -> list[MetaDatabase]:

@@ -11,15 +11,13 @@ from warmstart.search.loop import Candidate
 class Progress:
     """Reports on `search`, under the callback context of its `fit`."""
 
-    def __init__(self, search: Any, root: Any, n_trials: float) -> None:
+    def __init__(self, search: Any, root: Any, n_trials: float, n_folds: int) -> None:
         self._search = search
         self._total = None if n_trials == math.inf else int(n_trials)
         self._context = root.subcontext(task_name="search", max_subtasks=self._total)
         self._context.call_on_fit_task_begin(estimator=search)
         if search.verbose:
-            print(
-                f"Fitting {search.n_splits_} folds for each of {self._total or 'many'} candidates"
-            )
+            print(f"Fitting {n_folds} folds for each of {self._total or 'many'} candidates")
 
     def update(self, candidate: Candidate) -> None:
         """Report a candidate that has ended."""
@@ -28,9 +26,9 @@ class Progress:
         step.call_on_fit_task_end(estimator=self._search)
         if self._search.verbose > 1:
             done = candidate.status == "complete"
-            outcome = f"score={candidate.score:.4f}" if done else candidate.status
+            outcome = f"score={_numbers(candidate.score)}" if done else candidate.status
             if self._search.verbose > 2:
-                outcome += f" ({', '.join(f'{score:.4f}' for score in candidate.scores)})"
+                outcome += f" ({', '.join(map(_numbers, candidate.scores))})"
             seconds = sum(fit["fit_time"] + fit["score_time"] for fit in candidate.fits)
             number = candidate.trial.number + 1
             print(
@@ -40,3 +38,7 @@ class Progress:
     def close(self) -> None:
         """Report the end of the trials."""
         self._context.call_on_fit_task_end(estimator=self._search)
+
+
+def _numbers(values: Any) -> str:
+    return "/".join(f"{value:.4g}" for value in values)

@@ -11,8 +11,9 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import check_scalar, indexable
 
 from warmstart.database import MetaDatabase
-from warmstart.prior import Dataset
+from warmstart.prior import Dataset, Prior
 from warmstart.search.plan import make_generator, plan_search
+from warmstart.space import Space
 
 
 def suggest(
@@ -57,8 +58,15 @@ def suggest(
     scorer = check_scoring(estimator, scoring, allow_none=True)
     rng = make_generator(0)
     dataset = Dataset(*indexable(X, y))
-    space, prior = plan_search(estimator, param_distributions, dataset, scorer, database, rng)
+    space, prior = plan_search(estimator, param_distributions, dataset, [scorer], database, rng)
+    return [space.params(point) for point in opening_points(space, prior, n, rng)]
+
+
+def opening_points(
+    space: Space, prior: Prior | None, n: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Return the `n` distinct points to try when there are no scores, or all of a smaller space."""
     points = prior.portfolio(n) if prior else space.sample(n, rng)
     while len(points) < min(n, space.size):
         points = np.vstack([points, space.untried(rng.random(len(space.axes)), points, rng)])
-    return [space.params(point) for point in points]
+    return points

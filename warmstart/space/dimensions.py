@@ -106,7 +106,7 @@ class Choices(Dimension):
         self._choices = np.fromiter(sorted(choices) if self.ordered else choices, dtype=object)
         labels = [c.item() if isinstance(c, np.generic) else c for c in self._choices]
         # Optuna stores plain values only, and cannot tell 1 from 1.0 or True.
-        plain = all(c is None or isinstance(c, str | int | float) and c == c for c in labels)
+        plain = all(c is None or (isinstance(c, str | int | float) and c == c) for c in labels)
         if not plain or len(set(labels)) < len(labels):
             labels = [f"{i}: {label!r:.60}" for i, label in enumerate(labels)]
         self.distribution = CategoricalDistribution(labels)

@@ -45,6 +45,7 @@ class Space:
             for name in sorted(branch):
                 key = name if len(branches) == 1 else f"{name} [{number}]"
                 self.axes.append(Axis(name, key, as_dimension(name, branch[name]), number))
+        self.moving = [i for i, axis in enumerate(self.axes) if axis.dimension.size > 1]
         self.names = {axis.name for axis in self.axes[1:]}
         self.is_grid = all(np.iterable(values) for branch in branches for values in branch.values())
         self.size = sum(
@@ -81,6 +82,12 @@ class Space:
                 points[..., i] = np.where(branches == axis.branch, points[..., i], _INACTIVE)
         return points
 
+    def expand(self, positions: np.ndarray) -> np.ndarray:
+        """Return the points that have these positions on the `moving` axes."""
+        points = np.full((*positions.shape[:-1], len(self.axes)), 0.5)
+        points[..., self.moving] = positions
+        return self.snap(points)
+
     def centre(self, branch: int) -> np.ndarray:
         """Return the point in the middle of a branch."""
         point = np.full(len(self.axes), 0.5)
@@ -92,12 +99,11 @@ class Space:
         if self.size <= n:
             return np.concatenate([self._grid(branch) for branch in range(self.n_branches)])
         # A randomly shifted Kronecker sequence: as even as Sobol's, with no tables to load.
-        moving = [i for i, axis in enumerate(self.axes) if axis.dimension.size > 1]
         root = 2.0
         for _ in range(20):
-            root = (1 + root) ** (1 / (len(moving) + 1))
+            root = (1 + root) ** (1 / (len(self.moving) + 1))
         strides = np.zeros(len(self.axes))
-        strides[moving] = root ** -np.arange(1.0, len(moving) + 1)
+        strides[self.moving] = root ** -np.arange(1.0, len(self.moving) + 1)
         points = (rng.random(len(self.axes)) + np.arange(n)[:, None] * strides) % 1
         return distinct(self.snap(points))
 

@@ -1,0 +1,195 @@
+"""What the searches for one objective and for several have in common."""
+
+from __future__ import annotations
+
+import copy
+import math
+import warnings
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from numbers import Integral, Real
+from time import perf_counter
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from optuna import Study
+from sklearn.base import is_classifier
+from sklearn.model_selection import check_cv
+from sklearn.utils import indexable
+
+from warmstart import _sklearn
+from warmstart._sklearn import BaseSearchCV, Interval
+from warmstart.database import MetaDatabase
+from warmstart.evaluation import Evaluator, configure, start_workers
+from warmstart.prior import Dataset, Prior, neighbor_table
+from warmstart.search.clock import Clock
+from warmstart.search.loop import Candidate, Goal, Loop
+from warmstart.search.plan import make_generator, plan_search, warn_user
+from warmstart.search.report import Progress
+from warmstart.search.results import pad_fits
+from warmstart.space import Space
+
+
+class Setup(NamedTuple):
+    """What a search knows before its first trial."""
+
+    space: Space
+    prior: Prior | None
+    rng: np.random.Generator
+    n_trials: float
+    n_rows: float  # in a training fold, on average
+
+
+def draw_folds(estimator: Any, cv: Any, X: Any, y: Any, params: Mapping[str, Any]) -> list[Any]:
+    """Draw the folds once, so that an unseeded splitter treats all candidates alike."""
+    splits = list(check_cv(cv, y, classifier=is_classifier(estimator)).split(X, y, **params))
+    if not splits:
+        raise ValueError("cv gave no folds. Was it an iterator that has been used up?")
+    return splits
+
+
+class Search(BaseSearchCV):
+    """Plans a search, runs it and stores its results. Subclasses say what counts as best."""
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **BaseSearchCV._parameter_constraints,
+        "param_distributions": [Mapping, list, tuple, None],
+        "n_iter": [Interval(Integral, 1, None, closed="left"), None],
+        "timeout": [Interval(Real, 0, None, closed="neither"), None],
+        "database": [MetaDatabase, list, tuple, None],
+        "random_state": ["random_state"],
+        "batch_size": [Interval(Integral, 1, None, closed="left")],
+        "cache_size": [Interval(Real, 0, None, closed="left")],
+    }
+
+    def _keep(self, arguments: Mapping[str, Any]) -> None:
+        """Store a constructor's arguments under their own names, as scikit-learn requires."""
+        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+
+    @abstractmethod
+    def _goal(self, scorer: Any) -> Goal:
+        """Return what is optimised, or raise if the options contradict each other."""
+
+    @abstractmethod
+    def _create_study(self, goal: Any, setup: Setup) -> tuple[Study, int]:
+        """Return the study, and how many candidates to ask it for at once."""
+
+    @abstractmethod
+    def _choose(self, goal: Any, scores: Any) -> None:
+        """Pick the best row of `cv_results_`. `scores` are those of one fit."""
+
+    def __sklearn_clone__(self) -> Self:
+        # Optuna's genetic samplers cannot be deep-copied, and `fit` never changes the original.
+        plain = copy.copy(self)
+        plain.optimizer = "auto"
+        return BaseSearchCV.__sklearn_clone__(plain).set_params(optimizer=self.optimizer)
+
+    @_sklearn.fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Search, and then refit the chosen candidate on all the rows.
+
+        `params` go to the estimator, the scorer and the splitter as in `GridSearchCV`.
+        On Ctrl-C, the finished trials are kept and the interrupt propagates.
+        """
+        clock = Clock(self.timeout)
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(_sklearn.slice_params(X, params))
+        splits = draw_folds(self.estimator, self.cv, X, y, routed.splitter.split)
+        scorer, _ = self._get_scorers()
+        goal = self._goal(scorer)
+        setup = self._plan(goal, X, y, splits)
+        study, batch_size = self._create_study(goal, setup)
+        if self.refit:
+            # No learner that we know of grows faster than the square of the rows.
+            clock.refit_cost = (_sklearn.count_rows(X) / max(setup.n_rows, 1)) ** 2
+        evaluator = Evaluator(
+            self.estimator,
+            X,
+            y,
+            splits,
+            scorer,
+            setup.space.names,
+            self.cache_size * 1e6,
+            routed.estimator.fit,
+            routed.scorer.score,
+            self.error_score,
+            self.return_train_score,
+        )
+
+        root = self._init_callback_context(max_subtasks=1 + bool(self.refit))
+        root.call_on_fit_task_begin(estimator=self, X=X, y=y)
+        progress = Progress(self, root, setup.n_trials, len(splits))
+        candidates: list[Candidate] = []
+        stoppable = self.timeout is not None
+        try:
+            with start_workers(
+                evaluator, self.n_jobs, self.pre_dispatch, stoppable=stoppable
+            ) as workers:
+                loop = Loop(study, setup.space, workers, len(splits), goal, clock)
+                with closing(loop.run(setup.n_trials, batch_size)) as ending:
+                    for candidate in ending:
+                        candidates.append(candidate)
+                        progress.update(candidate)
+        except KeyboardInterrupt:
+            if any(candidate.status == "complete" for candidate in candidates):
+                # Choosing among a few trials may fail, and must not replace the interrupt.
+                with suppress(Exception):
+                    self._store_results(candidates, evaluator, goal, setup, study)
+            raise
+        progress.close()
+        self._store_results(candidates, evaluator, goal, setup, study)
+        if setup.space.is_grid and len(candidates) < setup.space.size:
+            warn_user(
+                f"The search tried {len(candidates)} of the grid's {setup.space.size} points. "
+                "Set n_iter=None, with no timeout, to try them all."
+            )
+        if self.refit:
+            context = root.subcontext(task_name="refit-with-best-params")
+            context.call_on_fit_task_begin(estimator=self, X=X, y=y)
+            self._refit(X, y, routed.estimator.fit)
+            context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        root.call_on_fit_task_end(estimator=self, X=X, y=y)
+        return self
+
+    def _plan(self, goal: Goal, X: Any, y: Any, splits: list[Any]) -> Setup:
+        rng, dataset = make_generator(self.random_state), Dataset(X, y, splits[0][0])
+        space, prior = plan_search(
+            self.estimator, self.param_distributions, dataset, goal.scorers, self.database, rng
+        )
+        n_trials = min(self.n_iter or math.inf, space.size)
+        if n_trials == math.inf and self.timeout is None:
+            raise ValueError("With n_iter=None, set a timeout or search a finite grid.")
+        return Setup(space, prior, rng, n_trials, float(np.mean([len(rows) for rows, _ in splits])))
+
+    def _store_results(
+        self,
+        candidates: list[Candidate],
+        evaluator: Evaluator,
+        goal: Goal,
+        setup: Setup,
+        study: Study,
+    ) -> None:
+        candidates = sorted(candidates, key=lambda candidate: candidate.trial.number)
+        fits = pad_fits(candidates, evaluator, self.timeout)
+        # Nothing of an earlier fit may remain beside these results, least of all its model.
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+        self.n_splits_, self.study_ = len(evaluator.splits), study
+        self.neighbors_ = neighbor_table(setup.prior.neighbors if setup.prior else [])
+        self.scorer_ = getattr(evaluator.scorer, "_scorers", evaluator.scorer)
+        self.multimetric_ = isinstance(fits[0]["test_scores"], dict)
+        notes = {name: [getattr(c, name) for c in candidates] for name in ("origin", "status")}
+        with warnings.catch_warnings():
+            if "failed" not in notes["status"]:
+                warnings.filterwarnings("ignore", "One or more of the .* scores are non-finite")
+            params = [candidate.params for candidate in candidates]
+            self.cv_results_ = self._format_results(params, self.n_splits_, fits, notes)
+        self._choose(goal, fits[0]["test_scores"])
+
+    def _refit(self, X: Any, y: Any, params: dict[str, Any]) -> None:
+        model, start = configure(self.estimator, self.best_params_), perf_counter()
+        model.fit(*((X,) if y is None else (X, y)), **params)
+        self.best_estimator_, self.refit_time_ = model, perf_counter() - start
+        if hasattr(model, "feature_names_in_"):
+            self.feature_names_in_ = model.feature_names_in_
