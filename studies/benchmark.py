@@ -1,4 +1,4 @@
-"""Replay our optimisers and their peers on the set-aside families: ``python -m studies.benchmark``."""
+"""Replay us and our peers on the set-aside families: ``python -m studies.benchmark``."""
 
 from __future__ import annotations
 

@@ -17,9 +17,9 @@ from warmstart.database import MetaDatabase
 from warmstart.features import take_sample
 from warmstart.learners.svm import RbfSvm
 from warmstart.prior import Neighbor, Prior, find_neighbors
+from warmstart.prior.dataset import stored_features as features_of
 from warmstart.prior.interpolation import Interpolator, typical_gap
 from warmstart.prior.neighbors import nearest
-from warmstart.prior.settings import stored_features as features_of
 from warmstart.space import Space
 
 METRICS = {"classification": "accuracy", "regression": "nmse"}

@@ -134,7 +134,7 @@ def seeds_then_tpe(task: Task, n: int) -> np.ndarray:
 
 
 def portfolio(task: Task, n: int) -> np.ndarray:
-    """A fixed greedy portfolio, which costs nothing to choose."""
+    """Run a fixed greedy portfolio, which costs nothing to choose."""
     case = cases.svm_case(task.name)
     prior = case.prior(np.random.default_rng(task.seed), cases.everyone(task.name))
     chosen = [case.space.params(point) for point in prior.portfolio(n)]

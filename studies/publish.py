@@ -19,7 +19,7 @@ from warmstart.database import Problem, Surface, file
 from warmstart.database.database import SHIPPED
 from warmstart.features import SETS, take_sample
 from warmstart.learners.svm import RbfSvm
-from warmstart.prior.settings import stored_features
+from warmstart.prior.dataset import stored_features
 
 
 def surface(grid: pd.DataFrame, measured: np.lib.npyio.NpzFile, split: corpus.Split) -> Surface:

@@ -118,7 +118,7 @@ def _losses(svm: SVC | SVR, decisions: np.ndarray, y: np.ndarray) -> list[float]
     return classification_losses(y, svm.classes_[winners], scores, svm.classes_)
 
 
-def pair_decisions(svm: Any, gram: np.ndarray) -> np.ndarray:
+def pair_decisions(svm: SVC | SVR, gram: np.ndarray) -> np.ndarray:
     """Return a fitted SVM's raw outputs, of shape (n_class_pairs, n_rows).
 
     `gram` holds the kernel between the support vectors and the rows.

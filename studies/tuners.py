@@ -51,7 +51,7 @@ def _optuna(kind: type, case: Case, seed: int, budget: int) -> list[Sequence[int
 
 
 def defaults(case: Case, seed: int, budget: int) -> list[Sequence[int]]:
-    """The learner's own defaults."""
+    """Try the learner's own defaults."""
     return [[case.lookup(case.default)]] * budget
 
 

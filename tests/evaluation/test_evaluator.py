@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import load_diabetes, load_wine, make_classification
 from sklearn.decomposition import PCA
@@ -45,6 +46,14 @@ CASES = {
     "kernels": (make_pipeline(StandardScaler(), SVC()), {"svc__kernel": ["rbf", "poly"]}, *WINE),
     "sparse": (SVC(), {"gamma": ["scale", 1e-3]}, sparse.csr_matrix(WINE[0]), WINE[1]),
     "float32": (SVC(), {"gamma": ["scale", 1e-3]}, WINE[0].astype("f4"), WINE[1].astype(str)),
+    "outlier": (SVC(), {"gamma": [1e-4, 1e-3]}, np.where(WINE[0] == 1065, 1e12, WINE[0]), WINE[1]),
+    "far from the origin": (SVC(), {"gamma": [1e-4, 1e-2]}, WINE[0] + 1.7e9, WINE[1]),
+    "step called space": (
+        Pipeline([("space", PCA()), ("svc", SVC())]),
+        {"space": [PCA(1), PCA(2)]},
+        *WINE,
+    ),
+    "calibrated": (CalibratedClassifierCV(SVC(), ensemble=False), {"estimator__C": [1, 99]}, *WINE),
     "class weights": (SVC(), {"class_weight": ["balanced", {0: 9}, None]}, *WINE),
     "precomputed": (SVC(kernel="precomputed"), {"C": [1e-5, 1e-4]}, WINE[0] @ WINE[0].T, WINE[1]),
     "subclass": (Doubling(), {"gamma": [1e-5, 1e-4]}, *WINE),
@@ -128,7 +137,6 @@ class Spy(TransformerMixin, BaseEstimator):
 
     def fit(self, X, y=None):
         Spy.seen.append(set(X[:, 0]))
-        self.fitted_ = True
         return self
 
     def transform(self, X):
@@ -142,7 +150,7 @@ def test_untuned_steps_are_fitted_once_per_fold_and_only_on_its_training_rows():
     WarmStartSearchCV(make_pipeline(Spy(), SVC()), n_iter=6, cv=cv, refit=False).fit(X, WINE[1])
 
     folds = [set(train) for train, _ in cv.split(X)]
-    assert Spy.seen == [folds[0], *folds]  # the first is for the meta-features
+    assert Spy.seen == [max(folds, key=len), *folds]  # the first is for the meta-features
 
 
 def test_a_custom_scorer_sees_an_ordinary_estimator_and_ordinary_rows():
@@ -166,3 +174,16 @@ def test_the_memory_budget_holds(cache_size, least, most):
     tracemalloc.stop()
 
     assert least < peak / 1e6 < most
+
+
+def test_cached_steps_count_towards_the_budget():
+    X = np.random.default_rng(0).normal(size=(2000, 50))
+    model = make_pipeline(StandardScaler(), Ridge())
+    search = WarmStartSearchCV(model, {"ridge__alpha": [1, 2]}, cv=40, cache_size=3)
+
+    tracemalloc.start()
+    search.fit(X, X[:, 0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < 10e6

@@ -1,12 +1,15 @@
 import os
+import signal
 import time
 
 import joblib
 import numpy as np
 import pytest
 from optuna.distributions import IntDistribution
-from optuna.pruners import MedianPruner
+from optuna.pruners import HyperbandPruner, MedianPruner
 from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_info
@@ -16,7 +19,10 @@ from warmstart import WarmStartSearchCV
 pytestmark = pytest.mark.filterwarnings("ignore::warmstart.ColdStartWarning")
 
 
-@pytest.mark.parametrize("options", [{}, {"batch_size": 3}, {"pruner": MedianPruner(2)}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"batch_size": 3}, {"pruner": MedianPruner(2)}, {"pruner": HyperbandPruner(1, 5)}],
+)
 @pytest.mark.parametrize(
     ("model", "space"),
     [(SVC(), None), (KNeighborsClassifier(), {"n_neighbors": IntDistribution(1, 60)})],
@@ -51,25 +57,29 @@ def test_an_error_in_a_worker_reaches_the_caller(iris):
         search.fit(*iris)
 
 
-def test_a_fit_that_hangs_in_native_code_is_stopped(iris):
-    model = SVC(kernel="poly", degree=7)
-    search = WarmStartSearchCV(model, {"gamma": [4000, 0.01]}, timeout=12, random_state=0)
-
-    results = search.fit(*iris).cv_results_
-
-    assert dict(zip(results["param_gamma"], results["status"], strict=True)) == {
-        4000: "timeout",
-        0.01: "complete",
-    }
-    assert search.best_params_ == {"gamma": 0.01}
-    assert search.score(*iris) > 0.3
+# With a large C, LibSVM would need hours for this.
+NOISE = np.random.default_rng(0).normal(size=(300, 4)) * 1000, np.arange(300) % 2
 
 
-def test_no_finished_trial_is_a_timeout_error(iris):
-    search = WarmStartSearchCV(SVC(kernel="poly", degree=7), {"gamma": [4000]}, timeout=2)
+def test_a_fit_that_hangs_in_native_code_is_stopped():
+    search = WarmStartSearchCV(SVC(kernel="linear"), {"C": [1e6, 1e-9]}, timeout=12)
+
+    assert search.fit(*NOISE).cv_results_["status"].tolist() == ["timeout", "complete"]
+    assert search.best_estimator_.C == 1e-9
+
+
+def test_no_finished_trial_is_a_timeout_error():
+    search = WarmStartSearchCV(SVC(kernel="linear"), {"C": [1e6]}, timeout=2)
 
     with pytest.raises(TimeoutError, match="No candidate finished within timeout=2"):
-        search.fit(*iris)
+        search.fit(*NOISE)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_wild_polynomial_kernel_returns_what_it_has(iris):
+    search = WarmStartSearchCV(SVC(kernel="poly", degree=7), {"gamma": [4000, 0.01]}, timeout=12)
+
+    assert search.fit(*iris).best_params_ == {"gamma": 0.01}
 
 
 def test_a_timeout_ends_an_endless_search_and_refits(iris):
@@ -84,3 +94,36 @@ def test_a_timeout_ends_an_endless_search_and_refits(iris):
 
     assert 1 < len(search.cv_results_["params"]) <= 60
     assert np.array_equal(search.classes_, [0, 1, 2])
+
+
+def test_a_small_first_fold_does_not_inflate_the_time_for_the_refit(iris):
+    class Linear(DummyClassifier):
+        def fit(self, X, y):
+            time.sleep(len(X) / 1500)
+            return super().fit(X, y)
+
+    options = {"cv": TimeSeriesSplit(14), "timeout": 15}
+
+    search = WarmStartSearchCV(Linear(), {"random_state": [0, 1]}, **options).fit(*iris)
+
+    assert search.cv_results_["status"].tolist() == ["complete"] * 2
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the test scores")
+def test_a_worker_that_dies_costs_one_candidate_at_most(iris):
+    class Crashing(DummyClassifier):
+        def fit(self, X, y):
+            if self.constant:
+                os._exit(1)
+            return super().fit(X, y)
+
+    def pid(model, X, y):
+        return os.getpid()
+
+    search = WarmStartSearchCV(Crashing(), {"constant": [0]}, cv=2, scoring=pid, timeout=600)
+    os.kill(int(search.fit(*iris).best_score_), signal.SIGTERM)
+    time.sleep(0.2)
+
+    with pytest.warns(FitFailedWarning, match="worker died"):
+        search.set_params(param_distributions={"constant": [0, 1]}).fit(*iris)
+    assert search.cv_results_["status"].tolist() == ["complete", "failed"]

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from optuna.distributions import FloatDistribution
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_diabetes, load_wine
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -151,3 +153,36 @@ def test_nmse_scorer_is_the_negated_normalised_error():
     assert nmse_scorer(model, X, y) == pytest.approx(
         -np.mean((model.predict(X) - y) ** 2) / y.var()
     )
+
+
+def test_a_calibrated_svm_gets_the_same_advice(iris):
+    model = make_pipeline(StandardScaler(), SVC())
+
+    (wrapped,), (bare,) = suggest(CalibratedClassifierCV(model), *iris), suggest(model, *iris)
+
+    assert wrapped == {f"estimator__{name}": value for name, value in bare.items()}
+
+
+def test_a_step_that_fails_on_a_sample_gets_all_the_rows():
+    texts = [f"word{i // 10}" for i in range(12_000)]
+    model = make_pipeline(TfidfVectorizer(min_df=9), SVC())
+
+    assert suggest(model, texts, np.arange(12_000) % 2)[0].keys() == {"svc__C", "svc__gamma"}
+
+
+def test_earlier_steps_are_described_with_their_fit_parameters(iris):
+    class Needy(StandardScaler):
+        def fit(self, X, y, extra):
+            assert len(extra) == len(X)
+            return super().fit(X)
+
+    search = WarmStartSearchCV(make_pipeline(Needy(), SVC()), n_iter=1, error_score="raise")
+
+    assert len(search.fit(*iris, needy__extra=np.arange(150)).neighbors_)
+
+
+def test_one_wild_cell_hardly_changes_the_advice(iris):
+    X = iris[0].copy()
+    X[7, 0] = 1e12
+
+    assert 0.05 < suggest(SVC(), X, iris[1])[0]["gamma"] / suggest(SVC(), *iris)[0]["gamma"] < 20

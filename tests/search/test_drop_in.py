@@ -65,9 +65,30 @@ def test_it_has_every_argument_attribute_and_column(iris):
     arguments = [inspect.signature(type(search)).parameters.keys() for search in (theirs, ours)]
     assert arguments[0] <= arguments[1]
     assert {name for name in dir(theirs) if name[0] != "_"} <= set(dir(ours))
-    assert set(table) == {*theirs.cv_results_, "origin", "status"}
+    assert set(table) == {*theirs.cv_results_, "origin", "status", "trial"}
     assert table.params[table.rank_test_score.idxmin()] == ours.best_params_
     assert ours.best_score_ == theirs.best_score_ == pytest.approx(ours.study_.best_value)
+
+
+def test_a_whole_grid_is_reported_in_grid_searchs_order(iris):
+    grid = [{"gamma": [0.1, 0.01], "C": [100, 1, 10]}, {"kernel": ["linear"]}]
+
+    ours, theirs = (kind(SVC(), grid).fit(*iris) for kind in (WarmStartSearchCV, GridSearchCV))
+
+    assert ours.cv_results_["params"] == theirs.cv_results_["params"]
+    assert ours.best_index_ == theirs.best_index_
+    values = np.array([trial.value for trial in ours.study_.trials])
+    assert values[ours.cv_results_["trial"]] == pytest.approx(ours.cv_results_["mean_test_score"])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_one_undefined_metric_does_not_discard_the_others(iris):
+    scoring = ["r2", "neg_mean_squared_error"]
+    search = WarmStartSearchCV(Ridge(), {"alpha": [1, 2]}, cv=12, scoring=scoring, refit=False)
+
+    results = search.fit(iris[0][:12], iris[0][:12, 0]).cv_results_
+
+    assert np.isfinite(results["mean_test_neg_mean_squared_error"]).all()
 
 
 def test_it_is_a_classifier_inside_cross_validation(iris):
@@ -194,6 +215,7 @@ def test_the_search_keeps_no_training_rows(iris):
 
     stored = pickle.dumps(WarmStartSearchCV(model, n_iter=3, refit=False).fit(X, iris[1]))
 
+    assert len(stored) < 50_000
     assert not any(cell.tobytes() in stored for cell in X.ravel())
 
 

@@ -188,6 +188,7 @@ def test_pruned_rows_are_marked_and_never_win(iris, pruner):
         ({"optimizer": "magic"}, ValueError, "'optimizer' parameter"),
         ({"n_iter": None}, ValueError, "set a timeout"),
         ({"database": ["team.db"]}, TypeError, "must be a MetaDatabase"),
+        ({"objective": "f1_macro"}, ValueError, "use scoring='f1_macro'"),
         ({"cv": []}, ValueError, "no folds"),
         ({"scoring": ["accuracy"], "refit": False, "objective": "f1"}, ValueError, "not one of"),
     ],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from traceback import format_exc
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context, get_config
 
 from warmstart import _sklearn
@@ -37,13 +39,18 @@ class _Fold:
     transformed: bool = False  # whether X_test has been through the stem
     shortcut: Shortcut | None = None
 
+    @property
+    def size(self) -> int:
+        """The bytes of its rows."""
+        return _count_bytes(self.stem.X) + _count_bytes(self.X_test)
+
 
 @dataclass
 class Evaluator:
     """Gives `GridSearchCV`'s result for a candidate and a fold, keeping what candidates share.
 
     `tuned` names every parameter that a candidate may set, and `memory` is the number of
-    bytes that a learner's shortcut may use. The other fields are `GridSearchCV`'s.
+    bytes for the folds' rows and a learner's shortcut. The other fields are `GridSearchCV`'s.
     """
 
     estimator: Any
@@ -85,8 +92,9 @@ class Evaluator:
         return (
             self._predictions_suffice
             and not self._whole
-            and _shortcut_learner(final) is not None
-            and all(name.startswith(prefix) for name in self.tuned)
+            and (learner := _shortcut_learner(final)) is not None
+            and bool(learner.covers(final.get_params()))
+            and set(self.tuned) <= {prefix + name for name in learner.parameters | {"tol"}}
         )
 
     def __call__(self, fit: Fit) -> dict[str, Any]:
@@ -100,7 +108,7 @@ class Evaluator:
             except Exception:
                 if self.error_score == "raise":
                     raise
-                return self.unscored(self.error_score, perf_counter() - start, format_exc())
+                return self.failure(perf_counter() - start, format_exc())
             fitted = perf_counter()
             train, test = self.splits[fit.fold]
             result: dict[str, Any] = {
@@ -120,8 +128,9 @@ class Evaluator:
                     result["train_scores"][name] = result["plain_fit_time"]
             return result
 
-    def unscored(self, score: float, seconds: float, error: str | None) -> dict[str, Any]:
-        """Return the record of a fit that failed or never ran."""
+    def failure(self, seconds: float, error: str) -> dict[str, Any]:
+        """Return the record of a fit that failed."""
+        score = self.error_score
         several = isinstance(self.scorer, _sklearn.MultimetricScorer)
         scores = dict.fromkeys(self.scorer._scorers, score) if several else score
         times = {"fit_time": seconds, "plain_fit_time": seconds, "score_time": 0.0}
@@ -129,9 +138,12 @@ class Evaluator:
 
     def _fold(self, number: int) -> _Fold:
         with self._locks[number]:
-            fold = self._folds.get(number) or self._prepare(*self.splits[number])
-            # Bare slices of X are cheap to take again, and large to keep.
-            if fold.shortcut or not fold.stem.is_empty:
+            if number in self._folds:
+                return self._folds[number]
+            fold = self._prepare(*self.splits[number])
+            # Bare slices of X are cheap to take again.
+            is_work = fold.shortcut or not fold.stem.is_empty
+            if is_work and (len(self._folds) + 1) * fold.size <= self.memory:
                 self._folds[number] = fold
             return fold
 
@@ -155,7 +167,7 @@ class Evaluator:
         if learner := _shortcut_learner(stem.rest):
             fold.shortcut = learner.shortcut(
                 FoldData(stem.rest, stem.X, stem.y, stem.fit_params, fold.X_test),
-                self.memory,
+                self.memory - len(self.splits) * fold.size,
                 len(self.splits),
             )
         return fold
@@ -185,9 +197,15 @@ class Evaluator:
 
 
 def _shortcut_learner(estimator: Any) -> Any:
-    """A subclass may fit in its own way, so only the exact classes get a shortcut."""
+    """Return the learner of exactly this class; a subclass may fit in its own way."""
     learner = learner_for(estimator)
     return learner if learner and type(estimator) in learner.estimators else None
+
+
+def _count_bytes(X: Any) -> int:
+    if sparse.issparse(X):
+        return 12 * X.nnz
+    return getattr(X, "nbytes", 8 * math.prod(getattr(X, "shape", [0])))
 
 
 def _copy(data: Any) -> Any:

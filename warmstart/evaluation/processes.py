@@ -10,10 +10,12 @@ import contextlib
 import math
 import os
 import pickle
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from time import perf_counter
+from concurrent.futures.process import BrokenProcessPool
+from time import perf_counter, sleep
 from typing import Any
 
 import cloudpickle
@@ -33,16 +35,19 @@ if hasattr(os, "register_at_fork"):
 
 # In a worker: the search that it serves.
 _evaluator: Evaluator | None = None
+_limits: threadpool_limits | None = None
 
 
-def _load(payload: bytes | None, threads: int = 1) -> None:
-    global _evaluator
+def _load(payload: bytes | None, threads: int | None = None) -> None:
+    global _evaluator, _limits
     _evaluator = None
+    if _limits:
+        _limits.restore_original_limits()
     if payload:
         _evaluator, filters = pickle.loads(payload)
         warnings.resetwarnings()
         warnings.filters.extend(filters)  # type: ignore[attr-defined]
-        threadpool_limits(threads)
+        _limits = threadpool_limits(threads)
 
 
 def _evaluate(fit: Fit) -> dict[str, Any] | None:
@@ -51,36 +56,64 @@ def _evaluate(fit: Fit) -> dict[str, Any] | None:
         return _evaluator(fit) if _evaluator else None
 
 
+def _die_with(parent: int) -> None:
+    """End this process when its parent is killed, even in the middle of a fit."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(
+        1, timeout=_IDLE_SECONDS, initializer=_die_with, initargs=(os.getpid(),)
+    )
+
+
 class _Worker:
-    def __init__(self, payload: bytes, threads: int) -> None:
+    """A process, and its `job`: loading the search, or else the fit with number `fit`."""
+
+    def __init__(self, payload: bytes, threads: int | None) -> None:
         self._payload, self._threads = payload, threads
-        self.pool = _idle.pop() if _idle else ProcessPoolExecutor(1, timeout=_IDLE_SECONDS)
+        self.is_used = bool(_idle)
+        self._pool = _idle.pop() if _idle else _new_pool()
         self.load()
 
+    def submit(self, *call: Any) -> None:
+        self.job: Future[Any] | None
+        try:
+            self.job = self._pool.submit(*call)
+        except BrokenProcessPool as error:
+            self.job = Future()
+            self.job.set_exception(error)
+
     def load(self) -> None:
-        self.job: Future[Any] | None = self.pool.submit(_load, self._payload, self._threads)
+        self.submit(_load, self._payload, self._threads)
         self.fit: int | None = None
         self.expires = math.inf
         self.folds: set[int] = set()
 
     def restart(self) -> None:
-        self.pool.shutdown(wait=False, kill_workers=True)
-        self.pool = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS)
+        self._pool.shutdown(wait=False, kill_workers=True)
+        self._pool, self.is_used = _new_pool(), False
         self.load()
 
     def release(self) -> None:
         if self.job is None:
-            self.pool.submit(_load, None)
-            _idle.append(self.pool)
+            self.submit(_load, None)
+            _idle.append(self._pool)
         else:
-            self.pool.shutdown(wait=False, kill_workers=True)
+            self._pool.shutdown(wait=False, kill_workers=True)
 
 
 class Processes(contextlib.AbstractContextManager["Processes"]):
     """`size` processes, each of which gets the evaluator once."""
 
-    def __init__(self, evaluator: Evaluator, size: int, threads_each: int) -> None:
-        self.size = size
+    def __init__(self, evaluator: Evaluator, size: int, threads_each: int | None) -> None:
+        self.size, self._evaluator = size, evaluator
         payload = cloudpickle.dumps((evaluator, warnings.filters))
         self._workers = [_Worker(payload, threads_each) for _ in range(size)]
 
@@ -110,7 +143,13 @@ class Processes(contextlib.AbstractContextManager["Processes"]):
         now = perf_counter()
         for worker, job in busy:
             number = worker.fit
-            if job.done():
+            if job.done() and isinstance(error := job.exception(), BrokenProcessPool):
+                if number is not None and self._evaluator.error_score != "raise":
+                    results[number] = self._evaluator.failure(0.0, f"The worker died: {error}")
+                elif number is not None or not worker.is_used:
+                    raise error
+                worker.restart()
+            elif job.done():
                 result = job.result()
                 worker.job, worker.fit, worker.expires = None, None, math.inf
                 if number is not None and result is None:  # loky replaced it after a long rest
@@ -135,5 +174,5 @@ class Processes(contextlib.AbstractContextManager["Processes"]):
             worker.fit = min(soon, key=lambda i: (fits[i].fold in others) - (fits[i].fold in own))
             waiting.remove(worker.fit)
             worker.folds.add(fits[worker.fit].fold)
-            worker.job = worker.pool.submit(_evaluate, fits[worker.fit])
+            worker.submit(_evaluate, fits[worker.fit])
             worker.expires = perf_counter() + patience

@@ -7,21 +7,30 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import Pipeline
 
 
-def find_learner(estimator: Any) -> tuple[str, Any]:
-    """Return the innermost final estimator, and the prefix of its parameters' names."""
+def inner_estimator(estimator: Any) -> tuple[str, Any] | None:
+    """Return the name and the estimator that a wrapper hands its data on to, if it is one."""
     if isinstance(estimator, Pipeline) and estimator.steps:
-        name, inner = estimator.steps[-1]
-    elif isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
-        name, inner = "regressor", getattr(estimator, "regressor_", estimator.regressor)
-    else:
-        return "", estimator
-    prefix, learner = find_learner(inner)
-    return f"{name}__{prefix}", learner
+        return estimator.steps[-1]
+    if isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
+        return "regressor", getattr(estimator, "regressor_", estimator.regressor)
+    if isinstance(estimator, CalibratedClassifierCV) and estimator.estimator is not None:
+        fitted = getattr(estimator, "calibrated_classifiers_", [estimator])
+        return "estimator", fitted[0].estimator
+    return None
+
+
+def find_learner(estimator: Any) -> tuple[str, Any]:
+    """Return the prefix of the innermost estimator's parameters, and that estimator."""
+    prefix = ""
+    while inner := inner_estimator(estimator):
+        prefix, estimator = f"{prefix}{inner[0]}__", inner[1]
+    return prefix, estimator
 
 
 def configure(estimator: Any, params: Mapping[str, Any]) -> Any:
@@ -57,7 +66,7 @@ class Stem:
         self.X, self.y, self.fit_params = X, y, fit_params
         # Outermost first: each fitted part, and the step that it leads to, if only to one.
         self._layers: list[tuple[Any, str | None]] = []
-        while self._descend({name.split("__")[0] for name in tuned}, tuned):
+        while self._descend(tuned):
             tuned = strip(f"{self._layers[-1][1]}__", dict.fromkeys(tuned))
 
     @property
@@ -65,8 +74,8 @@ class Stem:
         """Whether nothing was fitted."""
         return not self._layers
 
-    def _descend(self, parts: set[str], tuned: Collection[str]) -> bool:
-        outer = self.rest
+    def _descend(self, tuned: Collection[str]) -> bool:
+        outer, parts = self.rest, {name.split("__")[0] for name in tuned}
         if type(outer) is TransformedTargetRegressor:
             if outer.regressor is None or parts - {"regressor"} or "regressor" in tuned:
                 return False
@@ -100,8 +109,10 @@ class Stem:
     def transform(self, X: Any) -> Any:
         """Return other rows as `rest` would see them."""
         for layer, _ in self._layers:
-            if isinstance(layer, Pipeline) and layer.steps:
-                X = layer.transform(X)
+            # Step by step, since a pipeline that ends in a stateless step counts as unfitted.
+            for _, step in getattr(layer, "steps", []):
+                if hasattr(step, "transform"):
+                    X = step.transform(X)
         return X
 
     def join(self, fitted: Any, *, transformed: bool) -> Any:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.pool import ThreadPool
 from typing import Any, Protocol
 
 from joblib import cpu_count, effective_n_jobs
@@ -48,7 +48,7 @@ def start_workers(
 ) -> Iterator[Workers]:
     """Provide the cheapest workers that will do, for the length of one search."""
     size = effective_n_jobs(n_jobs)
-    threads_each = max(1, cpu_count() // size)
+    threads_each = max(1, cpu_count() // size) if size > 1 else None
     default_backend = isinstance(get_active_backend()[0], LokyBackend)
     if stoppable or (size > 1 and default_backend and not evaluator.suits_threads):
         # Only a process can be stopped inside native code.
@@ -57,12 +57,9 @@ def start_workers(
     elif size == 1:
         yield _Unstoppable(1, lambda fits: map(evaluator, fits))
     elif default_backend:
-        pool = ThreadPoolExecutor(size)
-        try:
-            with _sklearn.threadpool_controller().limit(limits=threads_each):
-                yield _Unstoppable(size, lambda fits: pool.map(evaluator, fits))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        # These threads are daemons, so after Ctrl-C a long fit does not keep Python alive.
+        with ThreadPool(size) as pool, _sklearn.threadpool_controller().limit(limits=threads_each):
+            yield _Unstoppable(size, lambda fits: pool.imap(evaluator, fits))
     else:
         with Parallel(n_jobs, pre_dispatch=pre_dispatch) as parallel:
             call = delayed(Evaluator.__call__)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import lapack
 
-from warmstart.features.distances import median_distance, rbf, squared_distances
+from warmstart.features.distances import distances_within, median_distance, rbf
 from warmstart.features.papers import mean, standardize
 from warmstart.features.sample import Sample
 
@@ -51,7 +51,7 @@ def default(sample: Sample) -> dict[str, float]:
 
 
 def _landmarks(X: np.ndarray, targets: np.ndarray) -> dict[str, float]:
-    distances = squared_distances(X, X)
+    distances = distances_within(X)
     distances /= median_distance(distances)
     residuals = {
         f"{name}_ridge": _ridge_residuals(distances, targets, 2.0**gamma, 2.0**penalty)

@@ -14,26 +14,34 @@ _SPREAD_ROWS = 256
 
 
 def squared_distances(A: Any, B: Any) -> np.ndarray:
-    """Return the squared distances from each row of `A` to each row of `B`."""
-    if not sparse.issparse(A):
-        # Far from the origin, the expansion below would cancel all its digits.
-        centre = A.mean(axis=0)
-        A, B = A - centre, B - centre
+    """Return the squared distances from each row of `A` to each row of `B`.
+
+    Like LibSVM, it expands the square, which loses digits far from the origin.
+    """
     distances = safe_sparse_dot(-2 * A, B.T, dense_output=True)
     distances += row_norms(A, squared=True)[:, None]
     distances += row_norms(B, squared=True)
     return np.maximum(distances, 0, out=distances)
 
 
+def distances_within(X: Any) -> np.ndarray:
+    """Return the squared distances between the rows of `X`, wherever most of them lie."""
+    if not sparse.issparse(X):
+        X = X - np.median(X[:15], axis=0)
+    return squared_distances(X, X)
+
+
 def distance_spread(X: Any) -> float:
     """Return the median squared distance between unequal rows, from a few of them."""
     rows = X[:: -(-X.shape[0] // _SPREAD_ROWS)]
-    return median_distance(squared_distances(rows, rows))
+    return median_distance(distances_within(rows))
 
 
 def median_distance(distances: np.ndarray) -> float:
     """Return the median of the distances that are not zero but for rounding."""
-    distances = distances[distances > 1e-12 * distances.max()]
+    # A quantile, since one wild row would lift the maximum above all real distances.
+    usual = np.quantile(distances.ravel()[::7], 0.75) or distances.max()
+    distances = distances[distances > 1e-10 * usual]
     return float(np.median(distances)) if distances.size else 1.0
 
 

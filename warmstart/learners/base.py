@@ -10,6 +10,8 @@ import numpy as np
 
 from warmstart.features import Sample
 
+USUAL_GROWTH = 1.3
+
 
 class FoldData(NamedTuple):
     """One fold, as the unfitted `estimator` sees it."""
@@ -37,12 +39,15 @@ class Shortcut(Protocol):
 
 
 class Learner(ABC):
-    """A kind of estimator: its default space, its scale-free units, its size and its fast evaluation."""
+    """A kind of estimator: its default space, scale-free units, size and fast evaluation."""
 
     name: str
     """The key of its surfaces in a database."""
 
     estimators: tuple[type, ...]
+
+    growth: float = USUAL_GROWTH
+    """The power of the number of rows that its fit time grows with."""
 
     scope: str
     """What `covers` accepts, in words."""

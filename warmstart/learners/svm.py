@@ -14,12 +14,16 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.svm import SVC, SVR
 from sklearn.utils import check_array, check_X_y
+from sklearn.utils.extmath import row_norms
 
 from warmstart.features import Sample
 from warmstart.features.distances import distance_spread, rbf, squared_distances
 from warmstart.learners.base import FoldData, Learner, QuickFit, Shortcut
 
 _BALANCED_METRICS = {"balanced_accuracy", "f1_macro", "roc_auc", "average_precision"}
+# With gamma times a squared norm above this, rounding shows in the kernel, and LibSVM's own
+# rounding is then the only way to get LibSVM's scores.
+_SAFE_REACH = 1e7
 
 
 class Units(NamedTuple):
@@ -35,11 +39,12 @@ class RbfSvm(Learner):
 
     name = "rbf_svm"
     estimators = (SVC, SVR)
+    growth = 2.0
     scope = "kernel='rbf'"
     parameters = frozenset({"C", "gamma", "epsilon", "class_weight"})
 
     def units(self, sample: Sample) -> Units:
-        target = sample.y.std() if sample.task == "regression" else 1.0
+        target = (sample.y - sample.y[0]).std() if sample.task == "regression" else 1.0
         named = _named_gammas(sample.X, sample.n_attributes)
         return Units(distance_spread(sample.X), float(target) or 1.0, named)
 
@@ -110,7 +115,9 @@ class SharedKernel:
         self._fold = fold
         self._width = X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]
         self._named_gammas = _named_gammas(X, X.shape[1])
-        self._distances = self._measure() if keep_distances else None
+        self._reach = max(row_norms(rows, squared=True).max() for rows in (X, fold.X_test))
+        self._keep_distances = keep_distances
+        self._distances: np.ndarray | None = None
 
     def _measure(self) -> np.ndarray:
         X, X_test = self._fold.X, self._fold.X_test
@@ -124,12 +131,16 @@ class SharedKernel:
         model = copy.copy(fold.estimator)
         vars(model).update(copy.deepcopy(params))
         gamma = _floats(np.array([model.gamma], object), self._named_gammas).item()
-        if model.kernel != "rbf" or not 0 <= gamma < np.inf or self._drops_rows():
+        if (
+            model.kernel != "rbf"
+            or not 0 <= gamma * self._reach < _SAFE_REACH
+            or self._drops_rows()
+        ):
             return None
-        if self._distances is None:
-            gram = rbf(distances := self._measure(), gamma, out=distances)
-        else:
-            gram = rbf(self._distances, gamma)
+        distances = self._measure() if self._distances is None else self._distances
+        if self._keep_distances:
+            self._distances = distances
+        gram = rbf(distances, gamma, out=None if self._keep_distances else distances)
         model.kernel = "precomputed"
         with config_context(assume_finite=True):
             model.fit(gram[:n], fold.y, **fold.fit_params)

@@ -71,7 +71,13 @@ def make_front_sampler(
 
 
 def _copy(sampler: BaseSampler) -> BaseSampler:
-    """Samplers keep state, which must not carry over to the next fit. Some hold a lock too."""
-    kinds = {type(make()): make for make in (threading.Lock, threading.RLock)}
-    locks = {id(v): kinds[type(v)]() for v in vars(sampler).values() if type(v) in kinds}
-    return copy.deepcopy(sampler, locks)
+    """Return a deep copy, so that no state carries over to the next fit; locks are made anew."""
+    locks = {type(make()): make for make in (threading.Lock, threading.RLock)}
+    memo, seen, todo = {}, set(), [sampler]
+    while todo:
+        if type(part := todo.pop()) in locks:
+            memo[id(part)] = locks[type(part)]()
+        elif isinstance(part, BaseSampler) and id(part) not in seen:
+            seen.add(id(part))
+            todo += vars(part).values()
+    return copy.deepcopy(sampler, memo)

@@ -132,7 +132,7 @@ class Auto(Optimizer):
 
 
 def _scores(history: History) -> np.ndarray:
-    """A running trial counts as middling, which sends a batch's other trials elsewhere."""
+    """Count a running trial as middling, which sends a batch's other trials elsewhere."""
     return np.where(history.running, np.nanmedian(history.values), history.comparable)
 
 

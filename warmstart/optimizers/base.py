@@ -79,7 +79,8 @@ class Optimizer(BaseSampler):
         raise ValueError(f"{param_name!r} with {param_distribution} is not in the search's space.")
 
     def _history(self, study: Study, trial: FrozenTrial) -> History:
-        trials = study.get_trials(deepcopy=False)[: trial.number]
+        # Under Hyperband, `study.get_trials` shows only one bracket.
+        trials = study._storage.get_all_trials(study._study_id, deepcopy=False)[: trial.number]
         for past in trials[len(self._points) :]:
             self._points[past.number] = self._space.from_optuna(past.params)
         points = np.reshape([self._points[t.number] for t in trials], (-1, len(self._space.axes)))

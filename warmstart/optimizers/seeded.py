@@ -34,7 +34,7 @@ class Seeded(Optimizer):
             self._start_cma(sampler)
 
     def _start_cma(self, sampler: CmaEsSampler) -> None:
-        """CMA-ES learns only from its own generations, or from the best tenth of `source_trials`."""
+        """CMA-ES learns only from its own generations, or the best tenth of `source_trials`."""
         if self._seeds and not (sampler._source_trials or sampler._x0 or sampler._sigma0):
             stored = [self._space.to_optuna(point) for point, _ in self._seeds]
             distributions = {key: self._space.distributions[key] for key in stored[0]}

@@ -112,7 +112,7 @@ class Prior:
         return seeds
 
     def portfolio(self, n: int) -> np.ndarray:
-        """Return up to `n` points, each of which does most for the neighbours, given those before."""
+        """Return up to `n` points, each doing most for the neighbours, given those before."""
         pool = self.pool.take(self.pool.covered)
         weights, shortfalls = self._shortfalls
         reached = np.full((len(weights), 1), np.inf, shortfalls.dtype)

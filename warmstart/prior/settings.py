@@ -7,76 +7,22 @@ Each such *setting* of the earlier steps is described by itself.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from time import perf_counter
+from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
-from sklearn.utils import _safe_indexing
 
-from warmstart import _sklearn
-from warmstart.evaluation import Stem, configure, find_learner
-from warmstart.features import Sample, choose_rows, take_sample
-from warmstart.features.default import VERSION, default
+from warmstart.evaluation import configure, find_learner
 from warmstart.features.distances import squared_distances
 from warmstart.learners import Learner, learner_for
+from warmstart.prior.dataset import Dataset, Description
 from warmstart.space import Space, distinct
 
 _MOST_SETTINGS = 16
-_MOST_ROWS = 2000
 
 
 class NoAdviceError(Exception):
     """Says why past problems cannot help a search."""
-
-
-def stored_features(sample: Sample) -> dict[str, float]:
-    """Return the default meta-features under the names that databases keep them by."""
-    return {f"{name}@{VERSION}": value for name, value in default(sample).items()}
-
-
-class Description(NamedTuple):
-    """The data that a learner sees, reduced to a few numbers."""
-
-    task: str
-    features: dict[str, float]
-    units: Any
-
-
-class Dataset:
-    """A bounded part of the training `rows`, to be described as learners will see it."""
-
-    def __init__(self, X: Any, y: Any, rows: np.ndarray | None = None) -> None:
-        self._X, self._y, self._n_rows = X, y, _sklearn.count_rows(X)
-        rows = np.arange(self._n_rows) if rows is None else np.asarray(rows)
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        # In their own order, in case an earlier step depends on it.
-        self._rows = rows[np.sort(choose_rows(len(rows), _MOST_ROWS))]
-        self._described: dict[Any, Description] = {}
-
-    def describe(self, estimator: Any, learner: Learner, key: Any = ()) -> Description:
-        """Describe the input of `estimator`'s learner. Equal keys mean equal earlier steps."""
-        if key not in self._described:
-            if self._y is None:
-                raise ValueError("The estimator requires y to be passed, but the target y is None.")
-            X, y = _safe_indexing(self._X, self._rows), _safe_indexing(self._y, self._rows)
-            stem = Stem(estimator, X, y, {}, ())
-            X, y = _through_pipeline_subclass(stem.rest, stem.X, stem.y)
-            task = "classification" if is_classifier(find_learner(estimator)[1]) else "regression"
-            sample = take_sample(X, y, task, self._n_rows)  # type: ignore[arg-type]
-            self._described[key] = Description(task, stored_features(sample), learner.units(sample))
-        return self._described[key]
-
-
-def _through_pipeline_subclass(rest: Any, X: Any, y: Any) -> tuple[Any, Any]:
-    """Apply the steps that `Stem` would not split off, such as those of a resampling pipeline."""
-    if not find_learner(rest)[0]:
-        return X, y
-    for _, step in getattr(rest, "steps", [])[:-1]:
-        if hasattr(step, "fit_resample"):
-            X, y = step.fit_resample(X, y)
-        elif hasattr(step, "fit"):
-            X = step.fit(X, y).transform(X)
-    return X, y
 
 
 @dataclass(frozen=True)
@@ -112,7 +58,9 @@ class Settings:
                 if space.axes[i].name.startswith(prefix)
             }
             self._own_axes[list(own.values())] = True
-            for anchor in distinct(self._outer(inside))[:_MOST_SETTINGS]:
+            for number, anchor in enumerate(distinct(self._outer(inside))[:_MOST_SETTINGS]):
+                if number and perf_counter() > dataset.deadline:
+                    break
                 anchors.append(anchor)
                 self._settings.append(self._describe(estimator, dataset, anchor, own, inside))
         if not self._descriptions:

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from optuna import Study
+from optuna.samplers import TPESampler
 from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import indexable
@@ -21,13 +22,15 @@ from sklearn.utils import indexable
 from warmstart import _sklearn
 from warmstart._sklearn import BaseSearchCV, Interval
 from warmstart.database import MetaDatabase
-from warmstart.evaluation import Evaluator, configure, start_workers
+from warmstart.evaluation import Evaluator, configure, find_learner, start_workers
+from warmstart.learners import learner_for
+from warmstart.learners.base import USUAL_GROWTH
 from warmstart.prior import Dataset, Prior, neighbor_table
 from warmstart.search.clock import Clock
 from warmstart.search.loop import Candidate, Goal, Loop
 from warmstart.search.plan import make_generator, plan_search, warn_user
 from warmstart.search.report import Progress
-from warmstart.search.results import pad_fits
+from warmstart.search.results import in_order, pad_fits
 from warmstart.space import Space
 
 
@@ -98,11 +101,15 @@ class Search(BaseSearchCV):
         splits = draw_folds(self.estimator, self.cv, X, y, routed.splitter.split)
         scorer, _ = self._get_scorers()
         goal = self._goal(scorer)
-        setup = self._plan(goal, X, y, splits)
+        clock.fold = int(np.argmax([len(rows) for rows, _ in splits]))
+        rows = splits[clock.fold][0]
+        dataset = Dataset(X, y, rows, routed.estimator.fit, clock.planning_deadline)
+        setup = self._plan(goal, dataset, splits)
         study, batch_size = self._create_study(goal, setup)
         if self.refit:
-            # No learner that we know of grows faster than the square of the rows.
-            clock.refit_cost = (_sklearn.count_rows(X) / max(setup.n_rows, 1)) ** 2
+            learner = learner_for(find_learner(self.estimator)[1])
+            growth = learner.growth if learner else USUAL_GROWTH
+            clock.refit_cost = (_sklearn.count_rows(X) / max(len(rows), 1)) ** growth
         evaluator = Evaluator(
             self.estimator,
             X,
@@ -152,8 +159,8 @@ class Search(BaseSearchCV):
         root.call_on_fit_task_end(estimator=self, X=X, y=y)
         return self
 
-    def _plan(self, goal: Goal, X: Any, y: Any, splits: list[Any]) -> Setup:
-        rng, dataset = make_generator(self.random_state), Dataset(X, y, splits[0][0])
+    def _plan(self, goal: Goal, dataset: Dataset, splits: list[Any]) -> Setup:
+        rng = make_generator(self.random_state)
         space, prior = plan_search(
             self.estimator, self.param_distributions, dataset, goal.scorers, self.database, rng
         )
@@ -170,8 +177,10 @@ class Search(BaseSearchCV):
         setup: Setup,
         study: Study,
     ) -> None:
-        candidates = sorted(candidates, key=lambda candidate: candidate.trial.number)
-        fits = pad_fits(candidates, evaluator, self.timeout)
+        candidates = in_order(candidates, setup.space)
+        fits = pad_fits(candidates, evaluator, self.timeout, needs_best=bool(self.refit))
+        # Ours holds a megabyte of surfaces, which nobody wants in a pickled model.
+        study.sampler = TPESampler()
         # Nothing of an earlier fit may remain beside these results, least of all its model.
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
@@ -180,6 +189,7 @@ class Search(BaseSearchCV):
         self.scorer_ = getattr(evaluator.scorer, "_scorers", evaluator.scorer)
         self.multimetric_ = isinstance(fits[0]["test_scores"], dict)
         notes = {name: [getattr(c, name) for c in candidates] for name in ("origin", "status")}
+        notes["trial"] = [candidate.trial.number for candidate in candidates]
         with warnings.catch_warnings():
             if "failed" not in notes["status"]:
                 warnings.filterwarnings("ignore", "One or more of the .* scores are non-finite")

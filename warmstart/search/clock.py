@@ -7,6 +7,7 @@ from time import perf_counter
 
 # Folds take about as long as each other, but not exactly.
 _SLACK = 1.5
+_PLANNING_SHARE = 0.05
 
 
 class Clock:
@@ -16,8 +17,9 @@ class Clock:
         self._end = perf_counter() + (math.inf if timeout is None else timeout)
         self._durations: list[float] = []
         self._reserved = 0.0
-        self.refit_cost = 0.0
-        """How many fits on a fold the refit takes as long as."""
+        self.planning_deadline = perf_counter() + _PLANNING_SHARE * (timeout or math.inf)
+        self.fold, self.refit_cost = 0, 0.0
+        """The refit takes as long as `refit_cost` fits on the fold with number `fold`."""
 
     @property
     def deadline(self) -> float:
@@ -34,6 +36,6 @@ class Clock:
         return _SLACK * (self._end - perf_counter()) / (rounds + self.refit_cost)
 
     def record(self, trial_seconds: float, best_fit_seconds: float) -> None:
-        """Note how long a finished trial took, and a fold of the best candidate."""
+        """Note how long a finished trial took, and the best candidate's fit on `fold`."""
         self._durations.append(trial_seconds)
         self._reserved = self.refit_cost * best_fit_seconds

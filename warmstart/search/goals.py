@@ -32,6 +32,10 @@ class OneScore:
         self._needed = False
         self._known = getattr(scorer, "_scorers", scorer)
         self.scorers = self(self._known)
+        if objective and type(scorer) in (_sklearn.Scorer, _sklearn.PassthroughScorer):
+            raise ValueError(
+                f"objective names one of several scorers. For one, use scoring={objective!r}."
+            )
 
     def insist(self) -> None:
         """From now on, raise unless it is clear which score is meant."""

@@ -39,8 +39,12 @@ def create_study(
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))
     try:
+        # Hyperband derives its brackets from the name, so a random one would not repeat.
         return optuna.create_study(
-            directions=directions, sampler=sampler, pruner=pruner or NopPruner()
+            study_name="warmstart",
+            directions=directions,
+            sampler=sampler,
+            pruner=pruner or NopPruner(),
         )
     finally:
         optuna.logging.set_verbosity(verbosity)
@@ -97,7 +101,7 @@ class Loop:
                 if candidate.status == "complete":
                     best = pick(best or candidate, candidate, key=lambda each: each.score[0])
                     seconds = sum(fit["fit_time"] for fit in candidate.fits) / self.workers.size
-                    self.clock.record(seconds, max(fit["plain_fit_time"] for fit in best.fits))
+                    self.clock.record(seconds, best.fits[self.clock.fold]["plain_fit_time"])
                 yield candidate
 
     def _run_batch(self, batch: list[Candidate]) -> Iterator[Candidate]:

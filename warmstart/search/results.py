@@ -9,10 +9,18 @@ import numpy as np
 from warmstart import _sklearn
 from warmstart.evaluation import Evaluator
 from warmstart.search.loop import Candidate
+from warmstart.space import Space
+
+
+def in_order(candidates: list[Candidate], space: Space) -> list[Candidate]:
+    """Sort by trial; a whole grid as `GridSearchCV` does, for those who reshape its scores."""
+    if space.is_grid and len(candidates) == space.size:
+        return sorted(candidates, key=lambda candidate: space.grid_position(candidate.trial.params))
+    return sorted(candidates, key=lambda candidate: candidate.trial.number)
 
 
 def pad_fits(
-    candidates: list[Candidate], evaluator: Evaluator, timeout: float | None
+    candidates: list[Candidate], evaluator: Evaluator, timeout: float | None, *, needs_best: bool
 ) -> list[dict[str, Any]]:
     """Return a record for every candidate and fold, or raise if no candidate has a score."""
     ran = [fit for candidate in candidates for fit in candidate.fits]
@@ -25,8 +33,11 @@ def pad_fits(
     _sklearn.report_fit_failures(ran, evaluator.error_score)
     _sklearn.insert_error_scores(ran, evaluator.error_score)
     scores = ran[0]["test_scores"]
-    if "complete" not in statuses and np.isnan(
-        evaluator.error_score if evaluator.error_score != "raise" else np.nan
+    stands_in = evaluator.error_score != "raise" and not np.isnan(evaluator.error_score)
+    if (
+        "complete" not in statuses
+        and not stands_in
+        and (needs_best or not isinstance(scores, dict))
     ):
         cause = next((fit["fit_error"] for fit in ran if fit["fit_error"]), None)
         raise ValueError(

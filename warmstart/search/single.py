@@ -60,12 +60,13 @@ return_train_score
     Attributes
     ----------
     cv_results_ : dict of arrays
-        `GridSearchCV`'s columns; "origin", which says where each candidate came from; and
-        "status", which is "complete", "failed", "pruned" or "timeout".
+        `GridSearchCV`'s columns; "origin", which says where each candidate came from;
+        "status", which is "complete", "failed", "pruned" or "timeout"; and "trial", its
+        number in `study_`. Rows are in trial order, or in `GridSearchCV`'s for a whole grid.
     neighbors_ : DataFrame
         The past problems that were used, nearest first. It is empty after a cold start.
     study_ : optuna.Study
-        The trials, numbered like the rows of `cv_results_`.
+        The trials, for Optuna's plots.
 
     Examples
     --------

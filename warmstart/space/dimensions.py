@@ -103,7 +103,9 @@ class Choices(Dimension):
         choices = list({_identity(choice): choice for choice in choices}.values())
         self.ordered = all(isinstance(choice, Real) for choice in choices)
         self.size = len(choices)
-        self._choices = np.fromiter(sorted(choices) if self.ordered else choices, dtype=object)
+        # Where each choice stood in the user's list.
+        self.listed = sorted(range(self.size), key=lambda i: choices[i] if self.ordered else i)
+        self._choices = np.fromiter(choices, dtype=object)[self.listed]
         labels = [c.item() if isinstance(c, np.generic) else c for c in self._choices]
         # Optuna stores plain values only, and cannot tell 1 from 1.0 or True.
         plain = all(c is None or (isinstance(c, str | int | float) and c == c) for c in labels)

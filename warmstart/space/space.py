@@ -12,7 +12,7 @@ from optuna.distributions import BaseDistribution
 
 from warmstart.space.dimensions import Choices, Dimension, as_dimension
 
-_BRANCH = "space"
+_BRANCH = "(space)"  # no parameter can have this name
 _INACTIVE = 0.5
 
 
@@ -158,6 +158,14 @@ class Space:
             for axis in self.axes[1:]
             if axis.key in stored
         }
+
+    def grid_position(self, stored: Mapping[str, Any]) -> list[int]:
+        """Return a key that sorts a grid's trials as scikit-learn's `ParameterGrid` lists them."""
+        return [
+            dimension.listed[dimension.distribution.choices.index(stored[key])]
+            for _, key, dimension, _ in self.axes
+            if key in stored and isinstance(dimension, Choices)
+        ]
 
     def params(self, point: np.ndarray) -> dict[str, Any]:
         """Return the estimator parameters at a point."""
