@@ -40,9 +40,9 @@ def defeats(table: pd.DataFrame) -> pd.Series:
 
 def main() -> None:
     """Run the command."""
-    args = replays.arguments(__doc__)
+    args = replays.parser(__doc__).parse_args()
     everyone = tuners.OURS | tuners.PEERS
-    names = [name for task in cases.METRICS for name in cases.datasets("report", task)]
+    names = cases.datasets("report")
     fresh = everyone.keys() - COLD if args.fresh else ()
     options = {"seeds": SEEDS, "budget": BUDGET, "jobs": args.jobs}
     table = replays.run("benchmark", cases.svm_case, names, everyone, fresh=fresh, **options)

@@ -68,11 +68,20 @@ class Case:
         return Prior(self.space, neighbors, interpolator, self.locate, rng)
 
     @cached_property
-    def regret(self) -> np.ndarray:
-        """Each cell's CV regret, relative to the cells that the space reaches."""
+    def _reached(self) -> np.ndarray:
+        """The CV losses of the cells that the space reaches."""
         points = self.space.sample(8192, np.random.default_rng(0))
-        reached = self.cv[np.unique(KDTree(self.cells).query(self.locate(points))[1])]
-        return np.maximum(self.cv - reached.min(), 0) / typical_gap(reached)
+        return self.cv[np.unique(KDTree(self.cells).query(self.locate(points))[1])]
+
+    @property
+    def gap(self) -> float:
+        """The unit of regret: from the best to the median cell of the space."""
+        return typical_gap(self._reached).item()
+
+    @cached_property
+    def regret(self) -> np.ndarray:
+        """Each cell's CV regret."""
+        return np.maximum(self.cv - self._reached.min(), 0) / self.gap
 
 
 @cache
@@ -81,9 +90,10 @@ def index() -> pd.DataFrame:
     return pd.read_csv(MEASUREMENTS / "index.csv", index_col="name")
 
 
-def datasets(split: str, task: str) -> list[str]:
-    """Return the datasets of one split ("develop", "report" or "all") and task."""
-    table = index().query("variant == 'main' and task == @task")
+def datasets(split: str, task: str | None = None) -> list[str]:
+    """Return the datasets of one split ("develop", "report" or "all") and one task or both."""
+    table = index().query("variant == 'main'")
+    table = table[table.task == task] if task else table
     return list(table.index if split == "all" else table.index[table.split == split])
 
 

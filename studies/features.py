@@ -32,10 +32,10 @@ def _portfolio(features: str, case: Case, seed: int, budget: int) -> list[Sequen
 
 def main() -> None:
     """Run the command."""
-    args = replays.arguments(__doc__)
+    args = replays.parser(__doc__).parse_args()
     compared: dict[str, tuners.Tuner] = {name: partial(_portfolio, name) for name in SETS}
     compared["none"] = tuners.portfolio
-    names = [name for task in cases.METRICS for name in cases.datasets("develop", task)]
+    names = cases.datasets("develop")
     options = {"seeds": 3, "budget": 5, "jobs": args.jobs, "fresh": list(compared) * args.fresh}
     table = replays.run("features", cases.svm_case, names, compared, **options)
     replays.write("features", table)

@@ -21,7 +21,7 @@ MEASURES = ("hypervolume", "spacing", "spread", "seconds")
 _BOUNDS = np.array([[0.0, -1.0]] * 2)
 
 
-def ours(optimizer: str, *, warm: bool = True, swarm: int | None = None) -> MakeSampler:
+def ours(optimizer: str, *, warm: bool = True) -> MakeSampler:
     """Return one of the library's optimisers."""
 
     def make(case: Case, seed: int, budget: int) -> samplers.BaseSampler:
@@ -31,9 +31,7 @@ def ours(optimizer: str, *, warm: bool = True, swarm: int | None = None) -> Make
                 case.neighbors, [METRICS[case.task], "complexity"], case.embed
             )
             prior = FrontPrior(case.space, case.neighbors, interpolator, case.locate, rng)
-        sampler = make_front_sampler(optimizer, case.space, prior, rng, _BOUNDS, budget)
-        sampler.n_seeds = swarm or sampler.n_seeds
-        return sampler
+        return make_front_sampler(optimizer, case.space, prior, rng, _BOUNDS, budget)
 
     return make
 

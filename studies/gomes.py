@@ -20,7 +20,7 @@ from warmstart.space import Space
 REPETITIONS, BUDGET = 10, 50
 
 
-def paper_case(name: str) -> Case:
+def paper_case(name: str, features: str = "gomes") -> Case:
     """Return a dataset as the paper would have set it up."""
     case, index = cases.svm_case(name), cases.index()
     spread = case.to_stored({"gamma": np.ones(1), "C": np.ones(1)})["gamma"][0]
@@ -28,11 +28,11 @@ def paper_case(name: str) -> Case:
         "gamma": 2.0 ** np.array(svm_surface.LOG2_GAMMA) / spread,
         "C": 2.0 ** np.array(svm_surface.LOG2_C),
     }
-    features = feature_table("gomes", case.task).loc[cases.datasets("all", case.task)]
+    table = feature_table(features, case.task).loc[cases.datasets("all", case.task)]
     return replace(
         case,
         space=Space(grid),
-        neighbors=cases.neighbors_by(name, features),
+        neighbors=cases.neighbors_by(name, table),
         default={"C": 1.0, "gamma": 1 / index["columns"][name]},
     )
 
@@ -58,7 +58,7 @@ def overview(table: pd.DataFrame) -> pd.DataFrame:
 
 def main() -> None:
     """Run the command."""
-    args = replays.arguments(__doc__)
+    args = replays.parser(__doc__).parse_args()
     names = cases.datasets("all", "regression")
     options = {"seeds": REPETITIONS, "budget": BUDGET, "jobs": args.jobs}
     table = replays.run(

@@ -15,7 +15,7 @@ import optuna
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from studies import corpus, live_runs, tuners
+from studies import cases, corpus, live_runs, replays, summary, tuners
 from studies.cache import cached
 from studies.live_runs import Task
 
@@ -62,16 +62,64 @@ def collect(folder: Path, only: list[str] | None, *, fresh: bool) -> pd.DataFram
                 continue
             key = ("live", tuner, f"{task.name}-{size}-{task.seed}")
             curve = cached(key, partial(run, task), fresh=fresh and tuner not in PEERS)
-            table = pd.DataFrame(curve, columns=["cv", "test", "seconds"])
             labels = {
                 "task": task.split.task,
                 "size": size,
                 "dataset": task.name,
                 "seed": task.seed,
             }
-            tables.append(table.assign(trials=table.index + 1, tuner=tuner, **labels))
+            tables.append(
+                replays.as_table(curve, ["cv", "test", "seconds"], labels | {"tuner": tuner})
+            )
             print(*key[1:], f"{curve[-1, 2]:.2f} s", flush=True)
-    return pd.concat(tables)
+    return pd.concat(tables, ignore_index=True)
+
+
+def with_regret(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the CV regret: against the best in the careful space, in the stored surface's unit."""
+    careful = table.cv.where(~table.tuner.isin([*RESCALED, "auto, default space"]))
+    best = careful.groupby([table["size"], table.dataset, table.seed]).transform("min")
+    gaps = {name: cases.svm_case(name).gap for name in table.dataset.unique()}
+    return table.assign(regret=(table.cv - best) / table.dataset.map(gaps))
+
+
+def overview(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Return the final results of each run, what it takes to reach TPE's 50, and the large runs."""
+    keys = ["size", "task", "tuner", "dataset", "seed"]
+    last = table.sort_values("trials").groupby(keys).last()
+    finals, reaches = {}, {}
+    for task, part in table[table["size"] == "usual"].groupby("task"):
+        ends = last.loc["usual", task]
+        for tuner in part.tuner.unique():
+            ours, tpe = ends.loc[tuner].align(ends.loc[tuners.TPE], join="left")
+            excess = 100 * (ours.test - tpe.test).groupby("dataset").mean()
+            finals[task, tuner] = {
+                "test loss": 100 * ours.test.mean(),
+                "minus TPE's": excess.mean(),
+                "standard error": excess.sem(),
+                "seconds": summary.geometric_mean(ours.seconds),
+                "speed-up": summary.geometric_mean(tpe.seconds / ours.seconds),
+            }
+        for tuner in ("auto", "greedy portfolio", "5 neighbours, then TPE", tuners.TPE):
+            runs = part[part.tuner == tuner]
+            row = {"test loss at 5": 100 * runs.test[runs.trials == 5].mean()}
+            row["regret at 10"] = runs.regret[runs.trials == 10].mean()
+            for measure in ("test", "regret"):
+                level = summary.curves(part, tuners.TPE, measure)[50]
+                row[f"trials to {measure}"] = n = summary.reach(
+                    summary.curves(part, tuner, measure), level
+                )
+                seconds = runs.seconds[runs.trials == n]
+                row[f"seconds to {measure}"] = (
+                    summary.geometric_mean(seconds) if len(seconds) else np.nan
+                )
+            reaches[task, tuner] = row
+    large = last.loc["large"].reset_index().set_index(["dataset", "tuner"]).sort_index()
+    return {
+        "final": pd.DataFrame(finals).T,
+        "reach": pd.DataFrame(reaches).T,
+        "large": large.assign(test=100 * large.test)[["test", "seconds"]],
+    }
 
 
 def main() -> None:
@@ -85,9 +133,9 @@ def main() -> None:
     with threadpool_limits(1):
         table = collect(args.corpus, args.only, fresh=args.fresh)
     if not args.only:
-        table.to_csv(
-            Path(__file__).parent / "results" / "live.csv.gz", index=False, float_format="%.5g"
-        )
+        replays.write("live", with_regret(table))
+        for name, result in overview(replays.read("live")).items():
+            print(f"\n{name}\n{result.round(3).to_string()}")
 
 
 if __name__ == "__main__":

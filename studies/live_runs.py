@@ -81,9 +81,9 @@ def _curve(task: Task, make_search: Callable[[], Any]) -> np.ndarray:
     return np.array(rows)
 
 
-def ours(task: Task, n: int, space: Any = SPACE, **options: Any) -> np.ndarray:
+def ours(task: Task, n: int, space: Any = SPACE) -> np.ndarray:
     """`WarmStartSearchCV`. It reads the database and describes the data on the clock."""
-    options = {"database": cases.database_for(task.name), "random_state": task.seed} | options
+    options: dict[str, Any] = {"database": cases.database_for(task.name), "random_state": task.seed}
     return _curve(
         task, partial(WarmStartSearchCV, task.model, space, n_iter=n, cv=task.cv, **options)
     )

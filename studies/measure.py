@@ -53,7 +53,8 @@ def save(target: Path, measures: dict[str, np.ndarray]) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_suffix(".part")
     with partial.open("wb") as file:
-        np.savez_compressed(file, **{k: v.astype(np.float32) for k, v in measures.items()})
+        arrays = {name: values.astype(np.float32) for name, values in measures.items()}
+        np.savez_compressed(file, allow_pickle=False, **arrays)
     partial.replace(target)
 
 
@@ -72,9 +73,8 @@ def main() -> None:
         datasets = index[index.rows >= variant.fewest_rows]
         if label == "large":
             datasets = datasets.drop_duplicates("family")
-            datasets = datasets[
-                datasets.groupby("task").cumcount() < datasets.task.map(LARGE_DATASETS)
-            ]
+            wanted = datasets.task.map(LARGE_DATASETS).to_numpy(int)
+            datasets = datasets[datasets.groupby("task").cumcount() < wanted]
         for name, task in datasets.task.items():
             target = args.output / "svm" / label / f"{name}.npz"
             if not target.exists():

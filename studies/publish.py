@@ -57,7 +57,7 @@ def problems(folder: Path, measurements: Path, rows: list[dict[str, object]]) ->
             source = f"{dataset.origin}; {dataset.source}"
             features = stored_features(sample)
             yield Problem(name, dataset.family, source, dataset.task, features, surfaces)
-            row = {"name": name, "dataset": path.stem, "variant": label}
+            row: dict[str, object] = {"name": name, "dataset": path.stem, "variant": label}
             row |= dataset[["task", "family", "split"]].to_dict()
             row |= {"columns": X.shape[1], "variance": X.var()}
             for set_name in ("gomes", "miranda"):

@@ -18,7 +18,7 @@ CASES = {
 
 
 def overview(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the regrets of each kind of case, and whether they end behind cold TPE's."""
+    """Return the regrets in each kind of case, and the trials to reach cold TPE's 50."""
     parts = {}
     for kind, part in table.groupby("kind", sort=False):
         result = summary.overview(part, tuners.TPE, (10, 50))
@@ -28,20 +28,13 @@ def overview(table: pd.DataFrame) -> pd.DataFrame:
 
 def main() -> None:
     """Run the command."""
-    args = replays.arguments(__doc__)
+    args = replays.parser(__doc__).parse_args()
     compared = {"auto": tuners.OURS["auto"], tuners.TPE: tuners.PEERS[tuners.TPE]}
     options = {"seeds": 3, "budget": 50, "jobs": args.jobs, "fresh": ["auto"] * args.fresh}
     tables = []
     for kind, make_case in CASES.items():
-        names = [
-            name
-            for task in cases.METRICS
-            for name in (
-                stress_cases.boosting_losses(task)
-                if kind == "boosting"
-                else cases.datasets("report", task)
-            )
-        ]
+        boosted = [name for task in cases.METRICS for name in stress_cases.boosting_losses(task)]
+        names = boosted if kind == "boosting" else cases.datasets("report")
         tables.append(replays.run(kind, make_case, names, compared, **options).assign(kind=kind))
     table = pd.concat(tables)
     replays.write("stress", table)

@@ -46,7 +46,7 @@ def overview(table: pd.DataFrame, reference: str, budgets: tuple[int, ...]) -> p
     rows = {}
     for task, part in table.groupby("task"):
         for tuner in part.tuner.unique():
-            row = {}
+            row: dict[str, float] = {}
             for measure, unit in (("regret", 1), ("test", 100)):
                 curve = curves(part, tuner, measure)
                 row |= {f"{measure} at {n}": unit * curve[n].mean() for n in budgets if n in curve}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import warnings
-import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -106,6 +105,7 @@ def portfolio(
     return _growing([case.lookup(case.space.params(point)) for point in points], budget)
 
 
+MEASURES = ("regret", "test", "cv", "seconds")
 TPE = "Optuna TPE"
 OURS: dict[str, Tuner] = {name: ours(name) for name in ("auto", "neighbors", "pso")}
 PEERS: dict[str, Tuner] = {
@@ -120,18 +120,9 @@ PEERS: dict[str, Tuner] = {
 }
 
 
-def replay(tuner: Tuner, case: Case, seeds: int, budget: int) -> np.ndarray:
-    """Return the pick's CV regret, test loss and CV loss, and the seconds of fitting.
-
-    The result has shape (budget, 4), and is the mean over the seeds.
-    """
-    runs = []
-    for seed in range(seeds):
-        # Each dataset gets its own seeds, so that one lucky draw does not count for all.
-        tried = tuner(case, zlib.crc32(f"{case.name} {seed}".encode()) >> 1, budget)
-        picks = [cells[int(case.cv[cells].argmin())] for cells in tried]
-        seconds = [case.seconds[cells].sum() for cells in tried]
-        runs.append(
-            np.column_stack([case.regret[picks], case.test[picks], case.cv[picks], seconds])
-        )
-    return np.mean(runs, axis=0)
+def replay(tuner: Tuner, case: Case, seed: int, budget: int) -> np.ndarray:
+    """Return `MEASURES` for each budget: the pick's losses, and the seconds of fitting."""
+    tried = tuner(case, seed, budget)
+    picks = [cells[int(case.cv[cells].argmin())] for cells in tried]
+    seconds = [case.seconds[cells].sum() for cells in tried]
+    return np.column_stack([case.regret[picks], case.test[picks], case.cv[picks], seconds])

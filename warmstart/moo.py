@@ -15,10 +15,10 @@ from sklearn.utils import indexable
 from warmstart.database import MetaDatabase
 from warmstart.evaluation import Evaluator, Fit
 from warmstart.prior import Dataset
+from warmstart.search.advice import opening_points
 from warmstart.search.base import draw_folds
 from warmstart.search.goals import Objectives
 from warmstart.search.plan import make_generator, plan_search, warn_user
-from warmstart.search.suggest import opening_points
 
 __all__ = ["TuningProblem", "WarmSampling"]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import threading
+from typing import Any
 
 import numpy as np
 from optuna.samplers import BaseSampler, NSGAIISampler, TPESampler
@@ -72,7 +73,7 @@ def make_front_sampler(
 
 def _copy(sampler: BaseSampler) -> BaseSampler:
     """Return a deep copy, so that no state carries over to the next fit; locks are made anew."""
-    locks = {type(make()): make for make in (threading.Lock, threading.RLock)}
+    locks: dict[type, Any] = {type(make()): make for make in (threading.Lock, threading.RLock)}
     memo, seen, todo = {}, set(), [sampler]
     while todo:
         if type(part := todo.pop()) in locks:

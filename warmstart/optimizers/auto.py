@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import ndtr
 
+from warmstart.features.distances import squared_distances
 from warmstart.optimizers.base import History, Optimizer, Proposal
 from warmstart.optimizers.surrogate import Inputs, Surrogate
 from warmstart.prior import Forecast, Prior
@@ -17,6 +18,7 @@ from warmstart.space import Space, is_new
 
 _MARGIN = 0.04  # smaller gains are not worth a trial
 _SCATTER, _COLD_SCATTER = 0.08, 0.4  # of a regret, around what the neighbours expect
+_CLEARANCE = 0.055  # in the unit cube, for the first 25 trials
 _COLD_TRIALS = 5
 _FAILED_OPENINGS = 3
 _MOST_TRIALS = 200  # that the surrogate is fitted to
@@ -49,9 +51,19 @@ class Auto(Optimizer):
             half = _MOST_TRIALS // 2
             order = order[(np.arange(len(order)) < half) | (order >= np.sort(order[half:])[-half])]
         gains, trust = self._gains(history, order, options)
+        gains *= self._novelty(options.points, history.points)
         ranking = np.argsort(-gains * np.exp(-self._thrift * trust * options.log_cost))
         self._promising = options.take(ranking[:4])
         return options.points[ranking[0]], "surrogate"
+
+    def _novelty(self, points: np.ndarray, tried: np.ndarray) -> np.ndarray:
+        """Return 1 for points that are clear of the trials, falling to 0 right beside one.
+
+        A near repeat can only win by the noise of its folds. The clearance shrinks as trials
+        accumulate, so that a long search can still polish.
+        """
+        nearest = squared_distances(self._space.embed(tried), self._space.embed(points)).min(axis=0)
+        return np.minimum(nearest * max(len(tried) / 25, 1) / _CLEARANCE**2, 1) ** 4
 
     def _ranking(self, history: History) -> np.ndarray:
         """Return the trials, best first."""

@@ -14,9 +14,8 @@ from warmstart.prior.fronts import OFFSET, log_costs
 from warmstart.prior.prior import NEUTRAL
 from warmstart.space import Space
 
-SCALE = 2.0
-FLOOR = 0.05
-WIDEN = 1.0
+_MARGIN = 0.02  # of a typical gap; smaller gains are not worth a trial
+_BOLDNESS = 0.7  # of the predicted standard deviations; a front's trials are spread out anyway
 
 
 class AutoFront(Auto):
@@ -25,7 +24,7 @@ class AutoFront(Auto):
     `bounds` has each objective's ideal and useless scores, or NaN where they are not known.
     """
 
-    _half_life = 18
+    _half_life = 30
     _thrift = 0.1
 
     def __init__(
@@ -36,7 +35,7 @@ class AutoFront(Auto):
         self._surrogates = [Surrogate(self._weights, self._n_coordinates) for _ in bounds]
         # The surrogate's priors assume a typical gap of 1 between good and middling points.
         spreads = self._pool.regrets.std(axis=-1) @ self._weights
-        self._scales = np.where(spreads > 1e-6, SCALE * np.maximum(spreads, FLOOR), 1.0)
+        self._scales = np.where(spreads > 1e-6, 2 * np.maximum(spreads, 0.05), 1.0)
 
     def _neutral(self, points: np.ndarray) -> Forecast:
         return Forecast.neutral(points, (len(self._bounds), len(self._weights)))
@@ -69,7 +68,7 @@ class AutoFront(Auto):
         stand_in = np.where(
             history.running[order, None], np.nanmedian(logs, axis=0), np.nanmax(logs, axis=0) + 0.1
         )
-        front = np.exp(logs[is_nondominated(logs)])
+        front = np.exp(logs[is_nondominated(logs)] - _MARGIN * self._scales)
         logs = np.where(np.isnan(logs), stand_in, logs)
         tried = self._tried.take(order)
         predictions, trusts = [], []
@@ -83,7 +82,7 @@ class AutoFront(Auto):
             )
             surrogate.fit(known, NEUTRAL + (logs[:, i] - level) / scale)
             mean, sd = surrogate.predict(unknown)
-            predictions.append((level + scale * (mean - NEUTRAL), WIDEN * scale * sd))
+            predictions.append((level + scale * (mean - NEUTRAL), _BOLDNESS * scale * sd))
             trusts.append(trust)
         mean, sd = np.transpose(predictions, (1, 0, 2))
         return expected_gain(mean, sd, front, np.full(len(mean), 1 + OFFSET)), min(trusts)

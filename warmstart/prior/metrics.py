@@ -8,7 +8,7 @@ from sklearn.metrics import make_scorer, r2_score
 
 from warmstart.evaluation.costs import Cost
 
-_NEAREST = {
+_NEAREST: dict[str, dict[str, tuple[str, ...]]] = {
     "classification": {
         "balanced_accuracy": ("balanced_accuracy", "recall", "geometric_mean"),
         "average_precision": ("average_precision",),

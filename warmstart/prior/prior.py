@@ -74,7 +74,7 @@ class Prior:
         # Set by the first forecast, which is spread over the user's space.
         self._scale: Any = None
         self._usual: tuple[float, float] | None = None
-        self.pool = self.forecast(space.sample(space.size if space.size <= 4 * POOL else POOL, rng))
+        self.pool = self.forecast(space.sample(4 * POOL if space.size <= 4 * POOL else POOL, rng))
         if len(self.pool.points) < space.size:
             for radius in (0.06, 0.02):
                 best = self.pool.points[self._favourites(self.pool)]

@@ -68,7 +68,7 @@ class Search(BaseSearchCV):
 
     def _keep(self, arguments: Mapping[str, Any]) -> None:
         """Store a constructor's arguments under their own names, as scikit-learn requires."""
-        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+        self.__dict__.update({name: arguments[name] for name in self._get_param_names()})
 
     @abstractmethod
     def _goal(self, scorer: Any) -> Goal:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -25,10 +25,9 @@ _DIRECTIONS = ("maximize", "minimize")
 class OneScore:
     """Picks the optimised score from the one or several that a scorer returns."""
 
-    directions: Sequence[str] = ("maximize",)
-
     def __init__(self, scorer: Any, objective: str | None, refit: Any) -> None:
         self._name = objective or (refit if isinstance(refit, str) else None)
+        self.directions = ["maximize"]
         self._needed = False
         self._known = getattr(scorer, "_scorers", scorer)
         self.scorers = self(self._known)

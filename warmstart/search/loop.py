@@ -23,8 +23,8 @@ _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
 class Goal(Protocol):
     """What a search optimises."""
 
-    directions: Sequence[str]
-    scorers: Sequence[Any]  # for the prior to match, one for each direction
+    directions: list[str]
+    scorers: list[Any]  # for the prior to match, one for each direction
 
     def __call__(self, scores: Any) -> list[Any]:
         """Pick the optimised values from a fit's test scores."""
@@ -32,7 +32,7 @@ class Goal(Protocol):
 
 def create_study(
     sampler: BaseSampler,
-    directions: Sequence[str] = ("maximize",),
+    directions: Sequence[Any] = ("maximize",),
     pruner: BasePruner | None = None,
 ) -> optuna.Study:
     """Return a study in memory, without Optuna's log line about it."""

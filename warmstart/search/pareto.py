@@ -221,7 +221,7 @@ return_train_score, batch_size, cache_size
         other = copy.copy(self).set_params(tolerance=tolerance, limits=limits, refit=True)
         other._validate_params()
         other._refit(X, y, self._get_routed_params_for_fit(params).estimator.fit)
-        vars(self).update(vars(other))
+        self.__dict__.update(vars(other))
         return self
 
     @available_if(lambda self: self.refit)

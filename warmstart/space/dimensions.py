@@ -181,7 +181,8 @@ def _from_scipy(name: str, frozen: Any) -> Dimension:
     if family and np.isnan(frozen.support()).any():
         raise ValueError(f"The {family} distribution of {name!r} has invalid arguments.")
     if family == "randint":
-        return Range(IntDistribution(*map(int, frozen.support())))
+        first, last = map(int, frozen.support())
+        return Range(IntDistribution(first, last))
     if family in ("uniform", "loguniform", "reciprocal"):
         low, high = map(float, frozen.support())
         if family == "uniform":
