@@ -1,0 +1,76 @@
+"""The pictures of the notebooks. Each takes a study's table of results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from studies import summary
+
+_LABELS = {
+    "regret": "mean CV regret",
+    "test": "mean test loss",
+    "cv": "mean minimum NMSE",
+    "hypervolume": "mean hypervolume",
+    "trials": "trials",
+    "seconds": "seconds (geometric mean)",
+}
+
+
+def _panels(table: pd.DataFrame, height: float = 3.8) -> Iterator[tuple[Axes, pd.DataFrame]]:
+    groups = table.groupby("task")
+    size = (5.5 + 4.5 * (len(groups) - 1) + 1.5, height)
+    _, axes = plt.subplots(1, len(groups), figsize=size, layout="constrained", squeeze=False)
+    for ax, (task, part) in zip(axes[0], groups, strict=True):
+        ax.set_title(task)
+        yield ax, part
+
+
+def curves(table: pd.DataFrame, measure: str, against: str = "trials", **settings: Any) -> Figure:
+    """Plot each tuner's mean against trials or seconds; `settings` go to `Axes.set`."""
+    for ax, part in _panels(table):
+        for number, tuner in enumerate(part.tuner.unique()):
+            mean = summary.curves(part, tuner, measure).mean()
+            x = mean.index
+            if against == "seconds":
+                x = summary.curves(part, tuner, "seconds").apply(summary.geometric_mean)
+            # The colours repeat after ten tuners.
+            line = "o" if len(mean) == 1 else "-" if number < 10 else "--"
+            ax.plot(x, mean, line, label=tuner, lw=1.3 if number else 2.8, zorder=2 if number else 3)
+        ax.set(**{"xscale": "log", "xlabel": _LABELS[against], "ylabel": _LABELS[measure]} | settings)
+        ax.grid(alpha=0.3)
+    figure = plt.gcf()
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside right upper", frameon=False)
+    return figure
+
+
+def critical_difference(table: pd.DataFrame, measure: str, trials: int) -> Figure:
+    """Plot mean ranks; a bar joins tuners that Nemenyi's test cannot tell apart."""
+    for ax, part in _panels(table):
+        ranks = summary.ranks(part, measure, trials)
+        means = ranks.mean().sort_values()
+        gap = summary.critical_difference(*ranks.shape[::-1])
+        ax.plot(means, means.index, "o")
+        ends = np.searchsorted(means, means + gap) - 1
+        for first, last in enumerate(ends):
+            if last > first and (not first or last > ends[first - 1]):
+                ax.vlines(len(means) + 0.25 * first, first, last, lw=3, color="k")
+        ax.set(xlabel=f"mean rank by {measure} at {trials} trials (CD = {gap:.1f})")
+        ax.set_xticks(range(1, len(means) + 1))
+        ax.invert_yaxis()
+        ax.grid(alpha=0.3)
+    return plt.gcf()
+
+
+def generations(overview: pd.DataFrame) -> Figure:
+    """Plot `studies.miranda.overview`, a panel for each metric."""
+    figure, axes = plt.subplots(1, 3, figsize=(11, 3.2), layout="constrained")
+    for ax, metric in zip(axes, overview.columns.unique(0), strict=True):
+        overview[metric].drop(columns="error").plot(ax=ax, title=metric, marker="o", grid=True)
+    return figure
