@@ -42,8 +42,12 @@ def curves(table: pd.DataFrame, measure: str, against: str = "trials", **setting
                 x = summary.curves(part, tuner, "seconds").apply(summary.geometric_mean)
             # The colours repeat after ten tuners.
             line = "o" if len(mean) == 1 else "-" if number < 10 else "--"
-            ax.plot(x, mean, line, label=tuner, lw=1.3 if number else 2.8, zorder=2 if number else 3)
-        ax.set(**{"xscale": "log", "xlabel": _LABELS[against], "ylabel": _LABELS[measure]} | settings)
+            ax.plot(
+                x, mean, line, label=tuner, lw=1.3 if number else 2.8, zorder=2 if number else 3
+            )
+        ax.set(
+            **{"xscale": "log", "xlabel": _LABELS[against], "ylabel": _LABELS[measure]} | settings
+        )
         ax.grid(alpha=0.3)
     figure = plt.gcf()
     figure.legend(*ax.get_legend_handles_labels(), loc="outside right upper", frameon=False)

@@ -42,7 +42,7 @@ def time_live(task: Task, tuner: str) -> np.ndarray:
         task.model,
         SPACE,
         objectives=(cases.METRICS[task.split.task], "complexity"),
-        n_iter=40 if tuner == "auto" else BUDGET,
+        n_iter=BUDGET,
         optimizer=optimizer,  # type: ignore[arg-type]
         database=cases.database_for(task.name) if tuner == "auto" else [],
         cv=task.cv,

@@ -41,7 +41,9 @@ def describing() -> None:
     """Print the time and extra memory of meta-features and advice."""
     for shape in [(1000, 50), (1_000_000, 20), (100, 50_000)]:
         X, y = data(*shape)
-        calls = {name: partial(meta_features, X, y, name) for name in ("default", "gomes", "miranda")}  # type: ignore[arg-type]
+        calls = {
+            name: partial(meta_features, X, y, name) for name in ("default", "gomes", "miranda")
+        }
         for name, call in (calls | {"suggest": partial(suggest, SVC(), X, y)}).items():
             tracemalloc.start()
             call()
@@ -52,10 +54,13 @@ def describing() -> None:
 
 def optimising() -> None:
     """Print the optimiser's own time per trial, Optuna's bookkeeping included."""
-    plane: dict[str, Any] = {name: FloatDistribution(1e-3, 1e3, log=True) for name in ("C", "gamma")}
+    plane: dict[str, Any] = {
+        name: FloatDistribution(1e-3, 1e3, log=True) for name in ("C", "gamma")
+    }
     wide = plane | {"coef0": FloatDistribution(0, 1), "degree": IntDistribution(1, 9)}
     wide |= {"class_weight": [None, "balanced"], "shrinking": [True, False]}
-    for ranges, scorers in [(plane, [None]), (wide, [None]), (plane, ["accuracy", Complexity()])]:
+    one: list[Any] = [None]
+    for ranges, scorers in [(plane, one), (wide, one), (plane, ["accuracy", Complexity()])]:
         rng, n = np.random.default_rng(0), len(scorers)
         space, prior = plan_search(SVC(), ranges, Dataset(*data(500)), scorers, None, rng)
         sampler = (
@@ -80,7 +85,9 @@ def optimising() -> None:
 def _search(rows: int, grid: Any) -> tuple[Any, float, float]:
     """Run our search, or else `grid`; return its candidates, seconds and extra megabytes."""
     X, y = data(rows)
-    search = GridSearchCV(SVC(), grid) if grid else WarmStartSearchCV(SVC(), n_iter=5, random_state=0)
+    search = (
+        GridSearchCV(SVC(), grid) if grid else WarmStartSearchCV(SVC(), n_iter=5, random_state=0)
+    )
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     with threadpool_limits(1):
         elapsed = seconds(lambda: search.fit(X, y), repeat=1)
@@ -95,20 +102,29 @@ def scaling() -> None:
         with get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
             grid, *ours = pool.apply(_search, (rows, None))
             _, *plain = pool.apply(_search, (rows, grid))
-        print("{} rows: {:.2f} s and {:.0f} MB; plain fits {:.2f} s and {:.0f} MB".format(rows, *ours, *plain))
+        print(
+            "{} rows: {:.2f} s and {:.0f} MB; plain fits {:.2f} s and {:.0f} MB".format(
+                rows, *ours, *plain
+            )
+        )
 
 
 def workers() -> None:
     """Print what a second worker gains, and what a timeout costs once its worker is up."""
     forest = RandomForestClassifier(40), {"max_features": FloatDistribution(0.1, 0.5)}
-    for (model, space), database in [((SVC(), None), None), (forest, [])]:
-        search = WarmStartSearchCV(model, space, n_iter=6, cv=4, database=database, refit=False, random_state=0)
+    for model, space in [(SVC(), None), forest]:
+        database: Any = [] if space else None
+        search = WarmStartSearchCV(
+            model, space, n_iter=6, cv=4, database=database, refit=False, random_state=0
+        )
         fit = partial(search.fit, *data(2000))
         times = []
         for options in [(1, None), (2, None), (1, 1e3)]:
             search.set_params(n_jobs=options[0], timeout=options[1])
             times.append(seconds(fit))
-        print("{}: {:.2f} s; n_jobs=2 {:.2f} s; timeout {:.2f} s".format(type(model).__name__, *times))
+        print(
+            "{}: {:.2f} s; n_jobs=2 {:.2f} s; timeout {:.2f} s".format(type(model).__name__, *times)
+        )
 
 
 def main() -> None:

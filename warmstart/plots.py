@@ -27,6 +27,11 @@ def plot_front(search: Any, x: str | None, y: str | None, ax: Axes | None) -> Ax
         ax.plot(*trials[:, is_seed], "s", ms=11, mfc="none", color="C2", label="seeds")
     if hasattr(search, "best_index_"):
         ax.plot(*trials[:, search.best_index_], "*", ms=16, color="C3", label="chosen")
+    # Poor trials can lie so far off that the front would shrink to a dot.
+    shown = np.hstack([front[[x, y]].T, trials[:, is_seed]])
+    for axis, low, high in zip("xy", np.nanmin(shown, 1), np.nanmax(shown, 1), strict=True):
+        if margin := (high - low) / 3:
+            ax.set(**{f"{axis}lim": (low - margin, high + margin)})
     ax.set_xlabel(x, parse_math=False)
     ax.set_ylabel(y, parse_math=False)
     ax.legend()

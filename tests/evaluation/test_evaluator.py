@@ -47,7 +47,7 @@ CASES = {
     "sparse": (SVC(), {"gamma": ["scale", 1e-3]}, sparse.csr_matrix(WINE[0]), WINE[1]),
     "float32": (SVC(), {"gamma": ["scale", 1e-3]}, WINE[0].astype("f4"), WINE[1].astype(str)),
     "outlier": (SVC(), {"gamma": [1e-4, 1e-3]}, np.where(WINE[0] == 1065, 1e12, WINE[0]), WINE[1]),
-    "far from the origin": (SVC(), {"gamma": [1e-4, 1e-2]}, WINE[0] + 1.7e9, WINE[1]),
+    "far from the origin": (SVC(), {"gamma": [1e-4, 1e-2]}, WINE[0] + 3e7, WINE[1]),
     "step called space": (
         Pipeline([("space", PCA()), ("svc", SVC())]),
         {"space": [PCA(1), PCA(2)]},

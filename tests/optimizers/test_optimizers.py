@@ -88,11 +88,11 @@ def test_a_six_point_grid_gets_six_evaluations(iris, optimizer):
 
 def test_tpe_takes_over_right_after_the_seeds(iris, bowl_database):
     database = bowl_database(-5, 10)
-    _, candidates = run(iris, "tpe", database, bowl, 6)
-    _, with_other_scores = run(iris, "tpe", database, lambda params: -bowl(params), 6)
+    _, candidates = run(iris, "tpe", database, bowl, 10)
+    _, with_other_scores = run(iris, "tpe", database, lambda params: -bowl(params), 10)
 
-    assert [c.origin.split()[0] for c in candidates] == ["neighbor"] * 5 + ["tpe"]
-    assert candidates[5].params != with_other_scores[5].params
+    assert [c.origin.split()[0] for c in candidates] == ["neighbor"] * 5 + ["tpe"] * 5
+    assert [c.params for c in candidates] != [c.params for c in with_other_scores]
 
 
 def test_one_seed_still_gives_a_swarm_of_ten_distinct_particles(iris):

@@ -82,6 +82,7 @@ def test_expected_gain_matches_simulation():
         ({"tolerance": 0}, 0),
         ({"tolerance": 0.015}, 1),
         ({"limits": [np.inf, 50]}, 3),
+        ({"limits": [0.12, np.inf]}, 1),
         ({"limits": [np.inf, 450], "tolerance": 0.02}, 2),
     ],
 )

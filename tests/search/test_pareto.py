@@ -9,6 +9,7 @@ import pytest
 from optuna.distributions import FloatDistribution, IntDistribution
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.metrics import f1_score, make_scorer
@@ -281,3 +282,55 @@ def test_the_plot_marks_the_front_the_seeds_and_the_choice(search):
 def test_mistakes_are_explained(iris, options, message):
     with pytest.raises(ValueError, match=message):
         ParetoSearchCV(**{"estimator": SVC()} | options).fit(*iris)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_objective_that_raises_never_wins_through_error_score(iris):
+    def fragile(model, X, y):
+        return 1 / (10 - model.C)
+
+    objectives = ("accuracy", (fragile, "minimize"))
+    search = ParetoSearchCV(SVC(), {"C": [1, 10]}, objectives=objectives, error_score=0)
+
+    assert search.fit(*iris).pareto_front_.params.tolist() == [{"C": 1}]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_large_constant_objective_changes_nothing(iris):
+    objectives = ("accuracy", "complexity", (lambda model, X, y: 2e9, "minimize"))
+
+    search = ParetoSearchCV(SVC(), objectives=objectives, n_iter=6, random_state=0).fit(*iris)
+
+    assert search.pareto_front_.accuracy.max() > 0.96
+
+
+def test_the_knee_of_two_points_is_the_useful_one():
+    space = {"epsilon": [0.1, 1e4], "C": [100]}
+    search = ParetoSearchCV(SVR(), space, objectives=("complexity", "nmse"))
+
+    assert search.fit(*load_diabetes(return_X_y=True)).best_params_["epsilon"] == 0.1
+
+
+def test_a_limit_that_only_the_folds_meet_costs_few_refits(iris):
+    class Counting(SVC):
+        refits = 0
+
+        def fit(self, X, y):
+            Counting.refits += len(X) == 150
+            return super().fit(X, y)
+
+    space = {"C": FloatDistribution(1e-3, 2e-3)}
+    search = ParetoSearchCV(Counting(), space, n_iter=10, limits={"complexity": 130})
+
+    with pytest.raises(ValueError, match="smallest acceptable candidate has complexity 150"):
+        search.fit(*iris)
+    assert Counting.refits <= 3
+    assert not hasattr(search, "best_params_")
+
+
+def test_a_calibrated_ensemble_counts_all_its_support_vectors(iris):
+    model = CalibratedClassifierCV(SVC(C=1e-3), cv=3)
+
+    search = ParetoSearchCV(model, {"estimator__gamma": [1]}).fit(*iris)
+
+    assert search.pareto_front_.complexity.tolist() == [3 * 80]

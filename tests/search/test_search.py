@@ -136,7 +136,7 @@ def test_a_nan_score_is_never_best(iris):
 
     search = WarmStartSearchCV(SVC(), n_iter=3, scoring=scorer).fit(*iris)
     assert search.best_index_ == search.study_.best_trial.number == 1
-    with pytest.raises(ValueError, match="scorer failed or gave NaN"):
+    with pytest.raises(ValueError, match="scorer gave NaN"):
         search.set_params(scoring=lambda model, X, y: np.nan).fit(*iris)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from warmstart.evaluation.stem import find_learner
+from warmstart.evaluation.stem import inner_estimator
 from warmstart.learners import Learner, learner_for
 
 
@@ -30,8 +30,11 @@ class Complexity(Cost):
     name = "complexity"
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        final = find_learner(estimator)[1]
-        return self.learner(final).complexity(final)
+        if members := getattr(estimator, "calibrated_classifiers_", None):
+            return sum(self(member.estimator, X) for member in members)
+        if inner := inner_estimator(estimator):
+            return self(inner[1], X)
+        return self.learner(estimator).complexity(estimator)
 
     @staticmethod
     def learner(final: Any) -> Learner:

@@ -20,8 +20,7 @@ def inner_estimator(estimator: Any) -> tuple[str, Any] | None:
     if isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
         return "regressor", getattr(estimator, "regressor_", estimator.regressor)
     if isinstance(estimator, CalibratedClassifierCV) and estimator.estimator is not None:
-        fitted = getattr(estimator, "calibrated_classifiers_", [estimator])
-        return "estimator", fitted[0].estimator
+        return "estimator", estimator.estimator
     return None
 
 

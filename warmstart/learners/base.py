@@ -60,7 +60,7 @@ class Learner(ABC):
         """Measure the scales of the data that the estimator's parameters are relative to."""
 
     @abstractmethod
-    def default_space(self, estimator: Any, units: Any, metric: str) -> dict[str, Any]:
+    def default_space(self, estimator: Any, units: Any, metrics: set[str]) -> dict[str, Any]:
         """Return the space to search when the user gives none."""
 
     @abstractmethod

@@ -41,7 +41,7 @@ class RbfSvm(Learner):
         named = named_gammas(sample.X, sample.n_attributes)
         return Units(distance_spread(sample.X), float(target) or 1.0, named)
 
-    def default_space(self, estimator: Any, units: Units, metric: str) -> dict[str, Any]:
+    def default_space(self, estimator: Any, units: Units, metrics: set[str]) -> dict[str, Any]:
         if estimator.kernel != "rbf":
             raise ValueError(
                 f"There is no default space for kernel={estimator.kernel!r}, only for 'rbf'. "
@@ -58,7 +58,7 @@ class RbfSvm(Learner):
                 space["epsilon"] = _log_range(0.02, 0.8, units.target)
             if estimator.tol == defaults.tol:
                 space["tol"] = [defaults.tol * units.target]
-        elif estimator.class_weight is None and metric in _BALANCED_METRICS:
+        elif estimator.class_weight is None and metrics & _BALANCED_METRICS:
             space["class_weight"] = [None, "balanced"]
         return space
 

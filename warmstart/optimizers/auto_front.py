@@ -44,13 +44,15 @@ class AutoFront(Auto):
         """Return the trials' scores on a scale where 0 is ideal and 1 is of no use."""
         scores = history.values
         scored = scores[np.isfinite(scores).all(axis=1)]
-        best, spread = scored.max(axis=0), np.ptp(scored, axis=0) + 1e-12
+        best = scored.max(axis=0)
+        tiny = 1e-9 * np.abs(best) + 1e-30  # keeps a constant objective from dividing by zero
+        spread = np.ptp(scored, axis=0) + tiny
         ideal, useless = self._bounds.T
         # Fall back on the trials where a bound is unknown, or all of them lie outside it.
         ideal = np.where(ideal >= best, ideal, best + 0.2 * spread)
         nadir = scored[is_nondominated(-scored)].min(axis=0)
         worst = np.minimum(nadir, np.median(scored, axis=0))
-        useless = np.where(useless < best, useless, worst - 0.3 * (ideal - worst) - 1e-12)
+        useless = np.where(useless < best, useless, worst - 0.3 * (ideal - worst) - tiny)
         return (ideal - scores) / (ideal - useless)
 
     def _ranking(self, history: History) -> np.ndarray:

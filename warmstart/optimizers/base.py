@@ -53,6 +53,9 @@ class Optimizer(BaseSampler):
     def _propose(self, history: History) -> Proposal:
         """Return the next point to try."""
 
+    def expect_batches(self, size: int) -> None:
+        """Prepare to be asked for `size` trials at a time."""
+
     @cached_property
     def _seeds(self) -> list[Proposal]:
         return self._prior.seeds(self.n_seeds) if self._prior else []

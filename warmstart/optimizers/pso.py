@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,14 @@ class Swarm(Optimizer):
 
         return PSO(pop_size=len(first), sampling=first, w=0.8, adaptive=False, pertube_best=False)
 
+    def expect_batches(self, size: int) -> None:
+        # A generation must end before the next begins, so it is a whole number of batches.
+        self.n_seeds = size * math.ceil(self.n_seeds / size)
+
     def _propose(self, history: History) -> Proposal:
         if self._algorithm is None:
             self._start(history.values.shape[1])
         if len(self._trials) == self.n_seeds:
-            if history.running[self._trials].any():
-                # A batch has outrun the generation.
-                best = history.points[[history.comparable.argmax()]]
-                return self._space.around(best, _FIRST_SPEED, self._rng)[0], self.origin
             self._advance(history)
         particle = len(self._trials)
         self._trials.append(len(history))

@@ -14,7 +14,7 @@ def preference_order(
 
     Rows above any of `limits` are not acceptable. With a `tolerance`, the preferred row is the
     best in the second column among those that near the best in the first. With only `limits`,
-    it is the best in the first column. With neither, it is the knee of the front.
+    it is the best in the first column that has none. With neither, it is the front's knee.
     """
     rows = np.flatnonzero(np.isfinite(losses).all(axis=1))
     rows = rows[np.lexsort(losses[rows].T[::-1])]
@@ -27,7 +27,7 @@ def preference_order(
         near = rows[~too_far]
         return np.append(near[np.lexsort(losses[near, 1:].T[::-1])], rows[too_far])
     if limits is not None:
-        return rows
+        return rows[np.argsort(losses[rows, np.isinf(limits).argmax()], kind="stable")]
     # With the front scaled to the unit cube, the knee bulges furthest towards the origin.
     front = losses[rows[is_nondominated(losses[rows])]]
     spans = np.ptp(front, axis=0)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from numbers import Integral, Real
 from time import perf_counter
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from optuna import Study
@@ -25,6 +25,7 @@ from warmstart.database import MetaDatabase
 from warmstart.evaluation import Evaluator, configure, find_learner, start_workers
 from warmstart.learners import learner_for
 from warmstart.learners.base import USUAL_GROWTH
+from warmstart.optimizers.base import Optimizer
 from warmstart.prior import Dataset, Prior, neighbor_table
 from warmstart.search.clock import Clock
 from warmstart.search.loop import Candidate, Goal, Loop
@@ -70,6 +71,13 @@ class Search(BaseSearchCV):
         """Store a constructor's arguments under their own names, as scikit-learn requires."""
         self.__dict__.update({name: arguments[name] for name in self._get_param_names()})
 
+    @property
+    def _stand_in_score(self) -> float | str:
+        return self.error_score
+
+    def _n_refits(self) -> int:
+        return 1
+
     @abstractmethod
     def _goal(self, scorer: Any) -> Goal:
         """Return what is optimised, or raise if the options contradict each other."""
@@ -106,10 +114,13 @@ class Search(BaseSearchCV):
         dataset = Dataset(X, y, rows, routed.estimator.fit, clock.planning_deadline)
         setup = self._plan(goal, dataset, splits)
         study, batch_size = self._create_study(goal, setup)
+        cast(Optimizer, study.sampler).expect_batches(batch_size)
         if self.refit:
             learner = learner_for(find_learner(self.estimator)[1])
             growth = learner.growth if learner else USUAL_GROWTH
-            clock.refit_cost = (_sklearn.count_rows(X) / max(len(rows), 1)) ** growth
+            clock.refit_cost = (
+                self._n_refits() * (_sklearn.count_rows(X) / max(len(rows), 1)) ** growth
+            )
         evaluator = Evaluator(
             self.estimator,
             X,
@@ -120,7 +131,7 @@ class Search(BaseSearchCV):
             self.cache_size * 1e6,
             routed.estimator.fit,
             routed.scorer.score,
-            self.error_score,
+            self._stand_in_score,
             self.return_train_score,
         )
 

@@ -28,7 +28,7 @@ class OneScore:
     def __init__(self, scorer: Any, objective: str | None, refit: Any) -> None:
         self._name = objective or (refit if isinstance(refit, str) else None)
         self.directions = ["maximize"]
-        self._needed = False
+        self._needed, self._refit = False, refit
         self._known = getattr(scorer, "_scorers", scorer)
         self.scorers = self(self._known)
         if objective and type(scorer) in (_sklearn.Scorer, _sklearn.PassthroughScorer):
@@ -45,6 +45,10 @@ class OneScore:
         # Whether a function returns several, and which, shows only when it runs.
         if not isinstance(scores, dict):
             return [scores]
+        if self._refit is True:
+            raise ValueError(
+                f"refit must name one of the scores {list(scores)}, or be a callable or False."
+            )
         if self._name in scores:
             return [scores[self._name]]
         if self._name is not None:
@@ -170,7 +174,8 @@ def _read(entry: Any) -> Objective:
         and callable(entry[0])
         and entry[1] in _DIRECTIONS
     ):
-        return Objective(_Function(entry[0]), entry[1])
+        is_scorer = isinstance(entry[0], _sklearn.Scorer)
+        return Objective(entry[0] if is_scorer else _Function(entry[0]), entry[1])
     raise ValueError(
         "An objective is a name, a scikit-learn scorer, or a function of (estimator, X, y) with "
         f"its direction, as in (function, 'minimize'); not {entry!r}."

@@ -28,6 +28,8 @@ from warmstart.search.loop import create_study
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_REFITS = 3
+
 
 class ParetoSearchCV(Search):
     """Search for the best trade-offs between objectives, from those of similar datasets.
@@ -52,13 +54,13 @@ class ParetoSearchCV(Search):
         Choose the best in the second objective, of those within this of the best in the first.
     limits : dict, default=None
         The worst acceptable value of some objectives, as in ``{"complexity": 200}``. Without
-        `tolerance`, the best in the first objective is chosen. A limit on complexity also
-        holds for the refitted model, which is larger than those of the folds.
+        `tolerance`, the best in the first objective that has no limit is chosen. A limit on
+        complexity also holds for the refitted model, which is larger than those of the folds.
     refit : bool, default=True
         Whether to fit the chosen candidate on all the rows.
     timeout, database, n_jobs, cv, verbose, pre_dispatch, random_state, error_score, \
 return_train_score, batch_size, cache_size
-        As in `WarmStartSearchCV`.
+        As in `WarmStartSearchCV`, but any numeric `error_score` acts as NaN.
 
     Attributes
     ----------
@@ -120,6 +122,11 @@ return_train_score, batch_size, cache_size
     def _get_scorers(self) -> tuple[Any, None]:
         return Objectives(self.objectives).scorer(self.error_score), None
 
+    @property
+    def _stand_in_score(self) -> float | str:
+        # No one number is bad in every objective; 0 would be ideal for those minimised.
+        return "raise" if self.error_score == "raise" else np.nan
+
     def _goal(self, scorer: Any) -> Objectives:
         goal = Objectives(self.objectives)
         if len(goal.by_name) < 2:
@@ -172,7 +179,13 @@ return_train_score, batch_size, cache_size
         self._point_at(self._acceptable(goal)[0])
 
     def _acceptable(self, goal: Objectives) -> np.ndarray:
-        order = preference_order(self._losses(goal), self._signed_limits(goal), self.tolerance)
+        losses, limits = self._losses(goal), self._signed_limits(goal)
+        if limits is None and self.tolerance is None:
+            # The two ends of a front tie for the knee, and the cheap end may be useless.
+            losses = losses[
+                :, np.argsort([isinstance(s, Cost) for s in goal.scorers], kind="stable")
+            ]
+        order = preference_order(losses, limits, self.tolerance)
         if not len(order):
             raise ValueError(self._nothing_fits())
         return order
@@ -188,20 +201,36 @@ return_train_score, batch_size, cache_size
     def _point_at(self, row: int) -> None:
         self.best_index_, self.best_params_ = int(row), self.cv_results_["params"][row]
 
+    def _size_limits(self) -> dict[str, float]:
+        objectives = Objectives(self.objectives).by_name
+        limits = (self.limits or {}).items()
+        return {k: v for k, v in limits if isinstance(objectives[k].scorer, Complexity)}
+
+    def _n_refits(self) -> int:
+        return _MOST_REFITS if self._size_limits() else 1
+
     def _refit(self, X: Any, y: Any, params: dict[str, Any]) -> None:
-        goal = Objectives(self.objectives)
-        sizes = [
-            (goal.by_name[name].scorer, limit)
-            for name, limit in (self.limits or {}).items()
-            if isinstance(goal.by_name[name].scorer, Complexity)
-        ]
-        for row in self._acceptable(goal):
-            self._point_at(row)
+        rows, limits = self._acceptable(Objectives(self.objectives)), self._size_limits()
+        for tries_left in reversed(range(self._n_refits())):
+            self._point_at(rows[0])
             super()._refit(X, y, params)
-            if all(size(self.best_estimator_, X) <= limit for size, limit in sizes):
+            if not limits:
                 return
-        del self.best_estimator_
-        raise ValueError(self._nothing_fits())
+            name = min(limits, key=limits.__getitem__)
+            if (size := Complexity()(self.best_estimator_, X)) <= limits[name]:
+                return
+            # Skip the candidates that would grow past the limit as this one did.
+            on_folds = self.cv_results_[f"mean_test_{name}"]
+            growth, smallest = size / max(on_folds[rows[0]], 1), rows[on_folds[rows].argmin()]
+            if smallest == rows[0]:
+                break
+            hopeful = rows[1:][on_folds[rows[1:]] * growth <= limits[name]]
+            rows = np.append(hopeful if tries_left > 1 else hopeful[:0], smallest)
+        del self.best_estimator_, self.best_index_, self.best_params_, self.refit_time_
+        raise ValueError(
+            f"Refitted on all the rows, even the smallest acceptable candidate has {name} {size}, "
+            f"above limits={self.limits}. The trials are kept: call select(X, y, limits=...)."
+        )
 
     def select(
         self,

@@ -59,7 +59,7 @@ def plan_search(
     """
     databases = _as_list(database)
     if param_distributions is None:
-        param_distributions = _default_space(estimator, dataset, scorers[0])
+        param_distributions = _default_space(estimator, dataset, scorers)
     space = Space(param_distributions)
     for branch in range(space.n_branches):
         # A misspelt name is an error now, and not a failure of every trial.
@@ -96,7 +96,7 @@ def _as_list(database: Any) -> list[MetaDatabase]:
     return databases
 
 
-def _default_space(estimator: Any, dataset: Dataset, scorer: Any) -> dict[str, Any]:
+def _default_space(estimator: Any, dataset: Dataset, scorers: Sequence[Any]) -> dict[str, Any]:
     prefix, final = find_learner(estimator)
     learner = learner_for(final)
     if learner is None:
@@ -104,5 +104,6 @@ def _default_space(estimator: Any, dataset: Dataset, scorer: Any) -> dict[str, A
             f"There is no default space for {type(final).__name__}. Pass param_distributions."
         )
     found = dataset.describe(estimator, learner)
-    space = learner.default_space(final, found.units, stored_metric(scorer, found.task))
+    metrics = {stored_metric(scorer, found.task) for scorer in scorers}
+    space = learner.default_space(final, found.units, metrics)
     return {prefix + name: values for name, values in space.items()}

@@ -42,7 +42,11 @@ def pad_fits(
         cause = next((fit["fit_error"] for fit in ran if fit["fit_error"]), None)
         raise ValueError(
             "No candidate has a score on every fold, so none is best. "
-            + (f"A fit failed with:\n{cause}" if cause else "The scorer failed or gave NaN.")
+            + (
+                f"A fit failed with:\n{cause}"
+                if cause
+                else "A scorer gave NaN, or failed as the warnings above show."
+            )
             + " Set error_score='raise' to stop at the first error."
         )
     blank = dict.fromkeys(scores, np.nan) if isinstance(scores, dict) else np.nan
