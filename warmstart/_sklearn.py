@@ -1,5 +1,8 @@
 """Every private name that we import from scikit-learn, so that an upgrade touches one file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sklearn.base import _fit_context as fit_context
 from sklearn.metrics._scorer import _MultimetricScorer as MultimetricScorer
 from sklearn.metrics._scorer import _PassthroughScorer as PassthroughScorer
@@ -16,6 +19,14 @@ from sklearn.utils.parallel import _get_threadpool_controller as threadpool_cont
 from sklearn.utils.validation import _check_method_params as slice_params
 from sklearn.utils.validation import _num_samples as count_rows
 
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On small matrices, NumPy's and SciPy's thread pools mostly wait for each other."""
+    with threadpool_controller().limit(limits=1, user_api="blas"):
+        yield
+
+
 __all__ = [
     "BaseSearchCV",
     "Interval",
@@ -26,6 +37,7 @@ __all__ = [
     "count_rows",
     "fit_context",
     "insert_error_scores",
+    "one_blas_thread",
     "report_fit_failures",
     "safe_split",
     "score",

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import lapack
 
+from warmstart._sklearn import one_blas_thread
 from warmstart.features.distances import distances_within, median_distance, rbf
 from warmstart.features.papers import mean, standardize
 from warmstart.features.sample import Sample
@@ -50,6 +51,7 @@ def default(sample: Sample) -> dict[str, float]:
     return features | _landmarks(sample.X[:_ROWS], targets - targets.mean(axis=0))
 
 
+@one_blas_thread()
 def _landmarks(X: np.ndarray, targets: np.ndarray) -> dict[str, float]:
     distances = distances_within(X)
     distances /= median_distance(distances)

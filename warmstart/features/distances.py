@@ -18,9 +18,15 @@ def squared_distances(A: Any, B: Any) -> np.ndarray:
 
     Like LibSVM, it expands the square, which loses digits far from the origin.
     """
-    distances = safe_sparse_dot(-2 * A, B.T, dense_output=True)
-    distances += row_norms(A, squared=True)[:, None]
-    distances += row_norms(B, squared=True)
+    a, b = row_norms(A, squared=True), row_norms(B, squared=True)
+    if sparse.issparse(A):
+        distances = safe_sparse_dot(-2 * A, B.T, dense_output=True)
+        distances += a[:, None]
+        distances += b
+    else:
+        # Two more columns add the norms within the product, which saves two passes over it.
+        left = np.column_stack([-2 * A, a, np.ones_like(a)])
+        distances = left @ np.column_stack([B, np.ones_like(b), b]).T
     return np.maximum(distances, 0, out=distances)
 
 

@@ -1,7 +1,7 @@
 """The default optimiser: Bayesian optimisation that the neighbours guide throughout.
 
-The constants here and in `surrogate` were chosen by replay on the `develop` families.
-Halving or doubling any one of them changes little.
+The constants here and in `surrogate` were chosen on the `develop` families. Halving or
+doubling any one of them changes little.
 """
 
 from __future__ import annotations
@@ -18,7 +18,6 @@ from warmstart.space import Space, is_new
 
 _MARGIN = 0.04  # smaller gains are not worth a trial
 _SCATTER, _COLD_SCATTER = 0.08, 0.4  # of a regret, around what the neighbours expect
-_CLEARANCE = 0.055  # in the unit cube, for the first 25 trials
 _COLD_TRIALS = 5
 _FAILED_OPENINGS = 3
 _MOST_TRIALS = 200  # that the surrogate is fitted to
@@ -30,6 +29,7 @@ class Auto(Optimizer):
 
     _half_life = 18  # trials, after which the neighbours count for half
     _thrift = 0.3  # a candidate of ten times the cost must promise twice as much
+    _clearance = 0.055  # in the unit cube, for the first 25 trials
 
     def __init__(self, space: Space, prior: Prior | None, rng: np.random.Generator) -> None:
         super().__init__(space, prior, rng)
@@ -63,7 +63,7 @@ class Auto(Optimizer):
         accumulate, so that a long search can still polish.
         """
         nearest = squared_distances(self._space.embed(tried), self._space.embed(points)).min(axis=0)
-        return np.minimum(nearest * max(len(tried) / 25, 1) / _CLEARANCE**2, 1) ** 4
+        return np.minimum(nearest * max(len(tried) / 25, 1) / self._clearance**2, 1) ** 4
 
     def _ranking(self, history: History) -> np.ndarray:
         """Return the trials, best first."""

@@ -14,8 +14,7 @@ from warmstart.prior.fronts import OFFSET, log_costs
 from warmstart.prior.prior import NEUTRAL
 from warmstart.space import Space
 
-_MARGIN = 0.02  # of a typical gap; smaller gains are not worth a trial
-_BOLDNESS = 0.7  # of the predicted standard deviations; a front's trials are spread out anyway
+_MARGIN = 0.005  # of a typical gap; smaller gains are not worth a trial
 
 
 class AutoFront(Auto):
@@ -26,6 +25,7 @@ class AutoFront(Auto):
 
     _half_life = 30
     _thrift = 0.1
+    _clearance = 0.035
 
     def __init__(
         self, space: Space, prior: Prior | None, rng: np.random.Generator, bounds: np.ndarray
@@ -84,7 +84,7 @@ class AutoFront(Auto):
             )
             surrogate.fit(known, NEUTRAL + (logs[:, i] - level) / scale)
             mean, sd = surrogate.predict(unknown)
-            predictions.append((level + scale * (mean - NEUTRAL), _BOLDNESS * scale * sd))
+            predictions.append((level + scale * (mean - NEUTRAL), scale * sd))
             trusts.append(trust)
         mean, sd = np.transpose(predictions, (1, 0, 2))
         return expected_gain(mean, sd, front, np.full(len(mean), 1 + OFFSET)), min(trusts)

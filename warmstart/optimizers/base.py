@@ -14,6 +14,7 @@ from optuna.samplers import BaseSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
+from warmstart._sklearn import one_blas_thread
 from warmstart.prior import Prior
 from warmstart.space import Space
 
@@ -68,6 +69,7 @@ class Optimizer(BaseSampler):
     ) -> dict[str, BaseDistribution]:
         return self._space.distributions
 
+    @one_blas_thread()
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from warmstart._sklearn import one_blas_thread
 from warmstart.database import MetaDatabase
 from warmstart.evaluation import configure, find_learner
 from warmstart.learners import learner_for
@@ -34,7 +35,7 @@ class ColdStartWarning(UserWarning):
 
 def warn_user(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the line of the user's code that led here."""
-    ours = ("warmstart.", "sklearn.")
+    ours = ("warmstart.", "sklearn.", "contextlib")
     modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
     depth = sum(1 for _ in takewhile(lambda name: name.startswith(ours), modules))
     warnings.warn(message, category, stacklevel=depth + 1)
@@ -45,6 +46,7 @@ def make_generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
+@one_blas_thread()
 def plan_search(
     estimator: Any,
     param_distributions: Any,
