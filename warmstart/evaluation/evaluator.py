@@ -178,13 +178,8 @@ class Evaluator:
         if fold.shortcut and (quick := fold.shortcut.fit(params)):
             model, X_test, saved = quick
         else:
-            model, X, y, X_test, saved = (
-                configure(stem.rest, params),
-                stem.X,
-                stem.y,
-                fold.X_test,
-                0.0,
-            )
+            model, saved = configure(stem.rest, params), 0.0
+            X, y, X_test = stem.X, stem.y, fold.X_test
             if fold.shortcut or not stem.is_empty:
                 # Estimators with copy=False would change what the next candidate gets.
                 X, y, X_test = map(_copy, (X, y, X_test))
