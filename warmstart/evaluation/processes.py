@@ -102,7 +102,8 @@ class _Worker:
         self.load()
 
     def release(self) -> None:
-        if self.job is None:
+        # One that is still starting is worth keeping too.
+        if self.fit is None:
             self.submit(_load, None)
             _idle.append(self._pool)
         else:
